@@ -1,0 +1,65 @@
+"""Resolves package requirements against the channel, for a new lock."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Sequence
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from pants_gpu.core.errors import GpuBuildError
+from pants_gpu.core.lock import Package
+from pants_gpu.fetch.download import Network, without_credentials
+
+
+def solve_component(
+    platform: str,
+    component: str,
+    specs: Sequence[str],
+    take: Sequence[str],
+    store: Path,
+    network: Network,
+) -> list[Package]:
+    """The packages of the solution whose names match a pattern in `take`."""
+    from rattler import (
+        Gateway,
+        GenericVirtualPackage,
+        PackageName,
+        Version,
+        solve,
+    )
+
+    # The oldest machine that the tools must run on, whatever this one has.
+    machine = {"__glibc": "2.28", "__linux": "4.18", "__unix": "0", "__cuda": "99"}
+    try:
+        records = asyncio.run(
+            solve(
+                [network.channel_url()],
+                list(specs),
+                gateway=Gateway(cache_dir=store / "index"),
+                platforms=[platform, "noarch"],  # type: ignore[list-item]
+                virtual_packages=[
+                    GenericVirtualPackage(PackageName(name), Version(version), "0")
+                    for name, version in machine.items()
+                ],
+            )
+        )
+    except Exception as error:  # rattler's errors share no narrower base.
+        raise GpuBuildError(
+            without_credentials(f"conda-forge cannot supply `{component}` for {platform}: {error}")
+        ) from None
+    return [
+        Package(
+            platform=platform,
+            component=component,
+            name=record.name.normalized,
+            version=str(record.version),
+            build=record.build,
+            subdir=record.subdir,
+            extension="conda" if record.file_name.endswith(".conda") else "tar.bz2",
+            size=record.size or 0,
+            sha256=(record.sha256 or b"").hex(),
+        )
+        for record in records
+        if any(fnmatchcase(record.name.normalized, pattern) for pattern in take)
+    ]

@@ -1,0 +1,38 @@
+"""Builds a tree in the store from conda packages, a plain archive or a commit."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+from pants_gpu.core.errors import GpuBuildError
+from pants_gpu.core.lock import Package
+from pants_gpu.fetch.download import Network, download_archive, download_package
+from pants_gpu.fetch.git import checkout
+from pants_gpu.fetch.store import creating, tree_name
+from pants_gpu.fetch.unpack import unpack_archive, unpack_packages
+
+
+def ensure_tree(source: dict[str, Any], store: Path, network: Network) -> Path:
+    """`source` has `packages`, or `url` and `sha256`, or `repository` and `commit`.
+
+    `keep` and `drop` are patterns over paths in the tree; `expect` is a file that must be there.
+    """
+    path = store / "trees" / tree_name(source)
+    with creating(path) as tree:
+        if tree:
+            keep = source.get("keep", ["*"])
+            if "packages" in source:
+                packages = [Package(**entry) for entry in source["packages"]]
+                archives = {p.file_name: download_package(p, store, network) for p in packages}
+                unpack_packages(archives, tree, keep, source.get("drop", []))
+            elif "url" in source:
+                archive = download_archive(source["url"], source["sha256"], store, network)
+                unpack_archive(archive, "The archive at `url`", tree, keep)
+            else:
+                checkout(source["repository"], source["commit"], tree, keep, network)
+            if not (tree / source.get("expect", ".")).exists():
+                raise GpuBuildError(
+                    f"What was fetched has no {source['expect']}. Check its source."
+                )
+    return path

@@ -1,0 +1,118 @@
+"""Unpacks verified archives, and refuses entries that would land outside their directory."""
+
+from __future__ import annotations
+
+import json
+import os
+import posixpath
+import shutil
+import tarfile
+import zipfile
+from collections.abc import Iterator, Sequence
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import IO
+
+from pants_gpu.core.errors import GpuBuildError
+
+_CONDA_TOOL_INFIX = "-conda-linux-gnu-"
+
+
+def _refuse_escape(archive: str, entry: str, link: str = "") -> None:
+    for path in (entry, posixpath.join(posixpath.dirname(entry), link)):
+        if path.startswith("/") or posixpath.normpath(path).split("/")[0] == "..":
+            raise GpuBuildError(
+                f"{archive} has an entry that escapes its directory: {entry}"
+                f"{f' -> {link}' if link else ''}.\nNothing was unpacked. Use another archive."
+            )
+
+
+def _matches(path: str, patterns: Sequence[str]) -> bool:
+    return any(fnmatchcase(path, pattern) for pattern in patterns)
+
+
+def _walk(root: Path) -> Iterator[Path]:
+    """Files and links, without following a link."""
+    for entry in sorted(root.iterdir()):
+        if entry.is_dir() and not entry.is_symlink():
+            yield from _walk(entry)
+        else:
+            yield entry
+
+
+def unpack_packages(
+    archives: dict[str, Path], tree: Path, keep: Sequence[str], drop: Sequence[str]
+) -> None:
+    """Overlays conda packages. Their install scripts and prefix rewriting never run."""
+    from rattler.package_streaming import extract
+
+    tree.mkdir()
+    links: dict[str, str] = {}
+    for name, archive in sorted(archives.items()):
+        scratch = tree.with_name("package")
+        try:
+            extract(archive, scratch)
+            listed = json.loads((scratch / "info/paths.json").read_bytes())["paths"]
+        except Exception as error:  # rattler's errors share no narrower base.
+            raise GpuBuildError(f"{name} cannot be unpacked: {error}") from None
+        for entry in listed:
+            _refuse_escape(name, entry["_path"])
+        for file in _walk(scratch):
+            path = file.relative_to(scratch).as_posix()
+            if path.startswith("info/") or not _matches(path, keep) or _matches(path, drop):
+                continue
+            if file.is_symlink():
+                links[path] = os.readlink(file)
+                _refuse_escape(name, path, links[path])
+            else:
+                (tree / path).parent.mkdir(parents=True, exist_ok=True)
+                file.replace(tree / path)
+        shutil.rmtree(scratch)
+    # Plans say `bin/g++`, whatever the platform's prefix.
+    for tool in sorted(tree.glob(f"bin/*{_CONDA_TOOL_INFIX}*")):
+        links.setdefault("bin/" + tool.name.split(_CONDA_TOOL_INFIX)[1], tool.name)
+    _add_links(tree, links)
+
+
+def _add_links(tree: Path, links: dict[str, str]) -> None:
+    """Links come last, so that no file is written through one. Only those that resolve stay."""
+    root, made = tree.resolve(), []
+    for path, target in sorted(links.items()):
+        link = tree / path
+        if not os.path.lexists(link) and link.parent.resolve().is_relative_to(root):
+            link.parent.mkdir(parents=True, exist_ok=True)
+            link.symlink_to(target)
+            made.append(link)
+    for link in [m for m in made if not (m.exists() and m.resolve().is_relative_to(root))]:
+        link.unlink()
+
+
+def _members(archive: Path, name: str) -> Iterator[tuple[str, IO[bytes]]]:
+    if zipfile.is_zipfile(archive):
+        with zipfile.ZipFile(archive) as zipped:
+            for info in zipped.infolist():
+                _refuse_escape(name, info.filename)
+                if not info.is_dir():
+                    yield info.filename, zipped.open(info)
+        return
+    with tarfile.open(archive) as tarred:
+        for member in tarred:
+            _refuse_escape(name, member.name, member.linkname if member.issym() else "")
+            if member.isfile() and (content := tarred.extractfile(member)):
+                yield member.name, content
+
+
+def unpack_archive(archive: Path, name: str, tree: Path, keep: Sequence[str]) -> None:
+    """Takes the regular files that match `keep`, at the top or under one enclosing directory."""
+    tree.mkdir()
+    try:
+        for entry, content in _members(archive, name):
+            whole = posixpath.normpath(entry)
+            for path in (whole, whole.partition("/")[2]):
+                if _matches(path, keep):
+                    (tree / path).parent.mkdir(parents=True, exist_ok=True)
+                    with (tree / path).open("wb") as file:
+                        shutil.copyfileobj(content, file)
+                    break
+    except (tarfile.TarError, zipfile.BadZipFile, EOFError):
+        raise GpuBuildError(f"{name} is not a whole tar or zip archive.") from None

@@ -1,0 +1,77 @@
+"""Rewrites this repository's locks: `build-support/dev python build-support/relock.py NAME...`.
+
+A name is `tools`, `python`, `cutlass`, or a toolchain and version such as `cuda-13.0`.
+"""
+
+from __future__ import annotations
+
+import os
+import subprocess
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+from provision import PINS, REPOSITORY
+
+sys.path.insert(0, str(REPOSITORY / "src/python"))
+
+from pants_gpu.core.lock import Lock, Package, render_lock
+from pants_gpu.fetch.download import Network
+from pants_gpu.fetch.locking import make_lock
+from pants_gpu.fetch.solve import solve_component
+
+STORE = Path(sys.prefix).parents[1] / "store"
+SHIPPED = REPOSITORY / "src/python/pants_gpu/locks"
+BOTH = ["linux-64", "linux-aarch64"]
+TOOLS = {
+    "python3.9": (["python=3.9"], BOTH),
+    "python3.12": (["python=3.12"], BOTH),
+    "buildifier": (["buildifier=8"], ["linux-64"]),
+}
+CUTLASS_RELEASES = ["3.8.0", "4.3.5"]
+# The oldest Python that each list of requirements must install on.
+PYTHONS = {"bootstrap": "3.9", "pants": "3.9", "pex": "3.9", "dev": "3.12"}
+
+
+def solved(platform: str, component: str, specs: list[str], take: str = "*") -> list[Package]:
+    return solve_component(platform, component, specs, [take], STORE, Network())
+
+
+def relock(name: str) -> None:
+    if name == "python":
+        for requirements, python in PYTHONS.items():
+            command = [Path(sys.executable).with_name("uv"), "pip", "compile", "--quiet"]
+            flags = ["--generate-hashes", "--no-header", "--no-annotate", "--system-certs"]
+            files = [f"{requirements}.in", "-o", f"{requirements}.txt"]
+            subprocess.run(
+                [*command, *flags, f"--python-version={python}", *files],  # type: ignore[list-item]
+                cwd=PINS / "python",
+                check=True,
+            )
+    elif name == "tools":
+        packages = [
+            package
+            for tool, (specs, platforms) in TOOLS.items()
+            for platform in platforms
+            for package in solved(platform, tool, specs)
+        ]
+        (PINS / "locks/tools.toml").write_text(render_lock(Lock(name, name, (), tuple(packages))))
+    elif name == "cutlass":
+        # Only headers are kept, so one platform's package serves all.
+        packages = [
+            replace(package, platform="any")
+            for release in CUTLASS_RELEASES
+            for package in solved(BOTH[0], f"cutlass-{release}", [f"cutlass=={release}"], "cutlass")
+        ]
+        lock = Lock(name, "releases", (), tuple(packages))
+        (SHIPPED / "cutlass-releases.toml").write_text(render_lock(lock))
+    else:
+        toolchain, _, version = name.partition("-")
+        lock = make_lock(toolchain, version, BOTH, STORE, Network())
+        (SHIPPED / f"{name}.toml").write_text(render_lock(lock))
+
+
+if __name__ == "__main__":
+    for argument in sys.argv[1:]:
+        relock(argument)
+    os._exit(0)

@@ -1,0 +1,62 @@
+"""Chooses the image for a device, by its vendor's compatibility rules."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+# NVIDIA promises no binary compatibility to or from these.
+_TEGRA = {53, 62, 72, 87, 101, 110}
+
+
+class Device(NamedTuple):
+    # `sm_90`, or `gfx90a:sramecc+:xnack-`
+    arch: str
+    # The newest CUDA release that the driver supports.
+    driver: tuple[int, int] = (0, 0)
+
+
+def _split(arch: str) -> tuple[bool, int, str]:
+    kind, code = arch.split("_")
+    digits = code.rstrip("af")
+    return kind == "sm", int(digits), code[len(digits) :]
+
+
+def _runs_on(arch: str, device: int) -> bool:
+    is_cubin, number, suffix = _split(arch)
+    if number == device:
+        return True
+    if suffix == "a" or number > device:
+        return False
+    if is_cubin or suffix == "f":
+        return number // 10 == device // 10 and not {number, device} & _TEGRA
+    return True
+
+
+def _preference(arch: str) -> tuple[bool, int, int]:
+    is_cubin, number, suffix = _split(arch)
+    return is_cubin, number, ["", "f", "a"].index(suffix)
+
+
+def choose_cuda(name: str, archs: Sequence[str], toolkit: str, device: Device) -> str:
+    number = _split(device.arch)[1]
+    fitting = [arch for arch in archs if _runs_on(arch, number)]
+    if not fitting:
+        raise RuntimeError(
+            f"{name} has no image for this GPU, an {device.arch}. It has {', '.join(archs)}.\n"
+            f"Add {device.arch} to the target's `archs`."
+        )
+    best = max(fitting, key=_preference)
+    built = tuple(int(part) for part in toolkit.split(".")[:2])
+    versions = f"CUDA {toolkit}, and this driver supports {device.driver[0]}.{device.driver[1]}"
+    if built[0] > device.driver[0]:
+        raise RuntimeError(
+            f"{name} was built with {versions}.\nUpdate the driver, or build for {device.arch} "
+            f"with a {device.driver[0]}.x release as `[cuda].version`."
+        )
+    if best.startswith("compute_") and built > device.driver:
+        raise RuntimeError(
+            f"{name} has only PTX for this GPU. That is from {versions}.\n"
+            f"Add {device.arch} to the target's `archs`, or update the driver."
+        )
+    return best

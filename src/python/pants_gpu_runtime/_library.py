@@ -1,0 +1,90 @@
+"""A manifest and its images. Nothing is read until it is needed."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping
+from functools import cached_property
+
+TYPE_CHECKING = False  # `typing` takes longer to import than all of this package.
+if TYPE_CHECKING:
+    from typing import Any
+
+    from ._loading import Loader
+
+FORMAT = 1
+
+
+class _OnDemand(Mapping):  # type: ignore[type-arg]
+    def __init__(self, entries: list[dict[str, Any]], make: Callable[[Any], Any]) -> None:
+        self._entries = {entry["name"]: entry for entry in entries}
+        self._make = make
+
+    def __getitem__(self, name: str) -> Any:
+        return self._make(self._entries[name])
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._entries
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._entries)
+
+    def __len__(self) -> int:
+        return len(self._entries)
+
+
+class Library:
+    """What one library target holds."""
+
+    def __init__(self, name: str, read: Callable[[str], bytes]) -> None:
+        self.name = name
+        self._read = read
+        self._made: dict[str, Any] = {}
+
+    @cached_property
+    def manifest(self) -> dict[str, Any]:
+        """The content of `manifest.json`."""
+        import json
+
+        manifest: dict[str, Any] = json.loads(self._read("manifest.json"))
+        if manifest["format"] != FORMAT:
+            raise RuntimeError(
+                f"{self.name} has a manifest of format {manifest['format']}, and this runtime "
+                f"reads format {FORMAT}. Upgrade pants-gpu-runtime."
+            )
+        return manifest
+
+    @cached_property
+    def kernels(self) -> Mapping[str, Any]:
+        """Each kernel's function, by name."""
+        return _OnDemand(self.manifest["kernels"], self._kernel)
+
+    @cached_property
+    def variables(self) -> Mapping[str, Any]:
+        """Each `__device__` and `__constant__` variable, as an array on the current device."""
+        return _OnDemand(self.manifest["variables"], lambda entry: self._loader().variable(entry))
+
+    def problem(self) -> str | None:
+        """Why the kernels cannot run on the current device, in one line, or None if they can."""
+        try:
+            self._loader().check()
+        except RuntimeError as error:
+            return " ".join(str(error).split())
+        return None
+
+    def __str__(self) -> str:
+        archs = dict.fromkeys(image["arch"] for image in self.manifest["images"])
+        return f"{self.name} holds {', '.join(self.kernels) or 'no kernel'} for {', '.join(archs)}"
+
+    def _loader(self) -> Loader:
+        if "" not in self._made:
+            from ._loading import Loader
+
+            self._made.setdefault("", Loader(self.name, self.manifest, self._read))
+        return self._made[""]  # type: ignore[no-any-return]
+
+    def _kernel(self, entry: dict[str, Any]) -> Any:
+        if entry["name"] not in self._made:
+            from ._kernel import make_kernel
+
+            self._made.setdefault(entry["name"], make_kernel(entry, self._loader()))
+        return self._made[entry["name"]]

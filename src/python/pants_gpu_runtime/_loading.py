@@ -1,0 +1,106 @@
+"""Loads a library's images, once for each device."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable
+from typing import Any
+
+from ._gpu import Gpu, gpu
+from ._images import choose_cuda
+from ._values import numpy_form
+
+_MAX_THREADS, _STATIC_SHARED, _MAX_DYNAMIC_SHARED, _NON_PORTABLE_CLUSTER = 0, 1, 8, 14
+_PORTABLE_CLUSTER_SIZE = 8
+
+
+class Function:
+    """One kernel on one device."""
+
+    def __init__(self, label: str, backend: Gpu, device: int, function: Any) -> None:
+        self.cupy_function = function
+        self.ptr: int = function.ptr
+        self.device = device
+        self._label, self._gpu = label, backend
+        self.max_threads: int = self._attribute(_MAX_THREADS)
+        self.shared_limit: int = self._attribute(_MAX_DYNAMIC_SHARED)
+
+    def _attribute(self, which: int) -> int:
+        return int(self._gpu.driver.funcGetAttribute(which, self.ptr))
+
+    def allow_shared(self, size: int) -> None:
+        """The limit only ever rises, and to one value, so that threads cannot undo each other."""
+        if size <= self.shared_limit:
+            return
+        attributes = self._gpu.cupy.cuda.Device(self.device).attributes
+        most = attributes["MaxSharedMemoryPerBlockOptin"] - self._attribute(_STATIC_SHARED)
+        if size > most:
+            raise ValueError(
+                f"{self._label}: shared_mem is {size}, and this device allows it {most} bytes."
+            )
+        self._gpu.driver.funcSetAttribute(self.ptr, _MAX_DYNAMIC_SHARED, most)
+        self.shared_limit = most
+
+    def allow_cluster(self, blocks: int) -> None:
+        if blocks > _PORTABLE_CLUSTER_SIZE:
+            self._gpu.driver.funcSetAttribute(self.ptr, _NON_PORTABLE_CLUSTER, 1)
+
+
+class Loader:
+    def __init__(self, name: str, manifest: dict[str, Any], read: Callable[[str], bytes]) -> None:
+        self.name = name
+        self._toolkit = manifest["toolkit"]
+        self._read = read
+        self._files: dict[str, dict[str, str]] = {}
+        for image in manifest["images"]:
+            self._files.setdefault(image["source"], {})[image["arch"]] = image["file"]
+        self._modules: dict[tuple[int, str], tuple[str, Any]] = {}
+        self._lock = threading.Lock()
+
+    def gpu(self) -> Gpu:
+        return gpu(f"cupy-cuda{self._toolkit.split('.')[0]}x")
+
+    def _choose(self, source: str, device: int) -> str:
+        found = self.gpu().describe(device)
+        if self.gpu().is_amd:
+            raise RuntimeError(f"{self.name} is for NVIDIA GPUs, and this one is a {found.arch}.")
+        return choose_cuda(self.name, list(self._files[source]), self._toolkit, found)
+
+    def check(self) -> None:
+        device = self.gpu().activate()
+        for source in self._files:
+            self._choose(source, device)
+
+    def _module(self, entry: dict[str, Any], device: int) -> Any:
+        source = entry["source"]
+        with self._lock:
+            if (device, source) not in self._modules:
+                arch = self._choose(source, device)
+                module = self.gpu().cupy.cuda.Module()
+                try:
+                    module.load(self._read(self._files[source][arch]))
+                except self.gpu().errors as error:
+                    raise RuntimeError(
+                        f"{self.name}: the driver refused the {arch} image of {source}: {error}"
+                    ) from None
+                self._modules[device, source] = arch, module
+        arch, module = self._modules[device, source]
+        if arch not in entry["archs"]:
+            raise RuntimeError(
+                f"{self.name}.{entry['name']} exists only for {', '.join(entry['archs'])}, and "
+                f"this GPU runs the {arch} image of {source}."
+            )
+        return module
+
+    def function(self, entry: dict[str, Any]) -> Function:
+        device = self.gpu().activate()
+        function = self._module(entry, device).get_function(entry["symbol"])
+        return Function(f"{self.name}.{entry['name']}", self.gpu(), device, function)
+
+    def variable(self, entry: dict[str, Any]) -> Any:
+        cupy, device = self.gpu().cupy, self.gpu().activate()
+        module = self._module(entry, device)
+        address = module.get_global_var(entry["symbol"])
+        memory = cupy.cuda.UnownedMemory(address, entry["layout"]["size"], module, device)
+        shape, dtype = numpy_form(entry["layout"])
+        return cupy.ndarray(shape, dtype, cupy.cuda.MemoryPointer(memory, 0))

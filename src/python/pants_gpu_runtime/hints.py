@@ -1,0 +1,61 @@
+"""The types in generated stubs. Nothing imports this at run time."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from ctypes import c_void_p
+from typing import (
+    Any,
+    ParamSpec,
+    Protocol,
+    SupportsComplex,
+    SupportsFloat,
+    SupportsIndex,
+    TypeAlias,
+)
+
+from ._library import Library as Library
+
+_P = ParamSpec("_P")
+
+
+class _CudaArray(Protocol):
+    @property
+    def __cuda_array_interface__(self) -> Any: ...
+
+
+class _DLPackArray(Protocol):
+    def __dlpack_device__(self) -> Any: ...
+
+
+class _MemoryPointer(Protocol):
+    @property
+    def ptr(self) -> int: ...
+
+
+Pointer: TypeAlias = _CudaArray | _DLPackArray | _MemoryPointer | c_void_p | None
+Int: TypeAlias = SupportsIndex
+Float: TypeAlias = SupportsFloat
+Complex: TypeAlias = complex | SupportsComplex | SupportsFloat
+Bool: TypeAlias = Any
+Value: TypeAlias = Any
+DeviceArray: TypeAlias = Any
+Stream: TypeAlias = Any
+Dim: TypeAlias = SupportsIndex | Sequence[SupportsIndex]
+
+
+class Kernel(Protocol[_P]):
+    symbol: str
+    demangled: str
+    resources: Mapping[str, Mapping[str, int]]
+
+    def __call__(self, *args: _P.args, **kwargs: _P.kwargs) -> None: ...
+
+    def cupy_function(self) -> Any: ...
+
+
+kernel: _Decorator
+
+
+class _Decorator(Protocol):
+    def __call__(self, function: Callable[_P, None]) -> Kernel[_P]: ...

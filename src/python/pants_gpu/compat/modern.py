@@ -1,0 +1,68 @@
+"""Pants 2.30 and later."""
+
+from pants.core.util_rules.env_vars import environment_vars_subset
+from pants.engine.internals.graph import (
+    determine_explicitly_provided_dependencies,
+    hydrate_sources,
+    resolve_dependencies,
+    resolve_source_paths,
+    transitive_targets,
+)
+from pants.engine.internals.native_engine import ProcessExecutionEnvironment
+from pants.engine.internals.selectors import concurrently
+from pants.engine.intrinsics import (
+    add_prefix,
+    create_digest,
+    digest_to_snapshot,
+    execute_process,
+    get_digest_contents,
+    get_digest_entries,
+    merge_digests,
+    path_globs_to_digest,
+    remove_prefix,
+)
+from pants.engine.platform import Platform
+from pants.engine.rules import goal_rule, implicitly, rule
+from pants.engine.target import ExplicitlyProvidedDependenciesRequest
+from pants.source.source_root import get_optional_source_root
+
+execute_process_in = execute_process
+
+
+def this_machine() -> ProcessExecutionEnvironment:
+    return ProcessExecutionEnvironment(
+        environment_name=None,
+        platform=Platform.create_for_localhost().value,
+        docker_image=None,
+        remote_execution=False,
+        remote_execution_extra_platform_properties=[],
+        execute_in_workspace=False,
+        keep_sandboxes="never",
+    )
+
+
+__all__ = [
+    "ExplicitlyProvidedDependenciesRequest",
+    "add_prefix",
+    "concurrently",
+    "create_digest",
+    "determine_explicitly_provided_dependencies",
+    "digest_to_snapshot",
+    "environment_vars_subset",
+    "execute_process",
+    "execute_process_in",
+    "get_digest_contents",
+    "get_digest_entries",
+    "get_optional_source_root",
+    "goal_rule",
+    "hydrate_sources",
+    "implicitly",
+    "merge_digests",
+    "path_globs_to_digest",
+    "remove_prefix",
+    "resolve_dependencies",
+    "resolve_source_paths",
+    "rule",
+    "this_machine",
+    "transitive_targets",
+]

@@ -1,0 +1,115 @@
+"""Turns the logs of many steps into one report, in the repository's paths and lines."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+_FIRST_RENUMBERED_LINE = 1_000_001
+
+_NOISE = re.compile(
+    r"""\s*$ | ptxas\ info | \s+\d+\ bytes\ stack\ frame | Remark:\ The\ warnings\ can
+    | \d+\ (catastrophic\ )?(error|warning)s?\ (detected|generated|and) | [cC]ompilation\ terminated
+    | ptxas\ fatal\s*:\ Ptx\ assembly\ aborted | (In\ file\ included|\s+)\ from\ gpu-unit""",
+    re.VERBOSE,
+)
+_LOCATION = re.compile(r"^(?P<path>[^\s(:][^(:]*)(?P<line>\(\d+\):|:\d+:)")
+_RENUMBERED = re.compile(r"(?:(?<=\()|(?<=line ))1\d{6}\b")
+_PTX_LINE = re.compile(r"^ptxas unit\.ptx, line (\d+); *", re.MULTILINE)
+_KILLED = re.compile(
+    r"died due to signal 9|Killed signal terminated|^Killed|: Killed", re.MULTILINE
+)
+_MISSING_HEADER = re.compile(
+    r"fatal error: (?:(.+): No such file|'(.+)' file not found)|for header name: (.+)"
+)
+
+
+@dataclass(frozen=True)
+class StepLog:
+    source: str
+    arch: str
+    text: str
+    exit_code: int = 0
+
+
+def true_lines(log: str, line_table: Sequence[str]) -> str:
+    """Undoes the renumbering that plan/cuda.py applies to preprocessed text."""
+
+    def restore(match: re.Match[str]) -> str:
+        index = int(match[0]) - _FIRST_RENUMBERED_LINE
+        return line_table[index] if 0 <= index < len(line_table) else match[0]
+
+    return _RENUMBERED.sub(restore, log)
+
+
+def names_ptx_line(log: str) -> bool:
+    return bool(_PTX_LINE.search(log))
+
+
+def locate_in_ptx_file(log: str, source: str) -> str:
+    return _PTX_LINE.sub(lambda match: f"{source}({match[1]}): ", log)
+
+
+def locate_in_sources(log: str, ptx: str) -> str:
+    """Replaces lines of generated PTX, which has line information, with those of its sources."""
+    files = dict(re.findall(r'^\s*\.file\s+(\d+)\s+"(?:/proc/self/cwd/)?(.*?)"', ptx, re.MULTILINE))
+    lines = ptx.split("\n")
+
+    def locate(match: re.Match[str]) -> str:
+        # Code inlined from the toolkit is blamed on the nearest line of the user's own.
+        for line in reversed(lines[: int(match[1])]):
+            if line.lstrip().startswith(".loc"):
+                for file, number in re.findall(r"(?:\.loc|inlined_at)\s+(\d+) (\d+)", line):
+                    if not files.get(file, "/").startswith((".gpu/", "/")):
+                        return f"{files[file]}({number}): "
+        return match[0]
+
+    return _PTX_LINE.sub(locate, log)
+
+
+def _messages(log: str) -> list[str]:
+    """Splits a log so that each message keeps its excerpt and its notes."""
+    messages: list[str] = []
+    for line in log.splitlines():
+        if _NOISE.match(line):
+            continue
+        line = _LOCATION.sub(lambda m: posixpath.normpath(m["path"]) + m["line"], line)
+        if messages and (line[0].isspace() or not re.search("error|warning|fatal", line, re.I)):
+            messages[-1] += "\n" + line
+        else:
+            messages.append(line)
+    return messages
+
+
+def has_messages(log: str) -> bool:
+    return any(not _NOISE.match(line) for line in log.splitlines())
+
+
+def merged(logs: Iterable[StepLog]) -> str:
+    """Each distinct message once, however many sources and architectures gave it."""
+    return "\n".join(dict.fromkeys(message for log in logs for message in _messages(log.text)))
+
+
+def failure_report(label: str, logs: Sequence[StepLog]) -> str:
+    archs: dict[str, dict[str, None]] = {}
+    for log in logs:
+        archs.setdefault(log.source, {})[log.arch] = None
+    lines = [
+        f"{label} failed to compile {source} for {', '.join(names)}."
+        for source, names in archs.items()
+    ]
+    text = merged(logs)
+    lines += ["", text] if text else []
+    for header in dict.fromkeys("".join(groups) for groups in _MISSING_HEADER.findall(text)):
+        lines.append(
+            f"\nNo target that {label} can see provides `{header}`. Put the file in some "
+            "library's `sources`, then check the path, `include_dirs` and `dependencies`."
+        )
+    if any(log.exit_code in (-9, 137) or _KILLED.search(log.text) for log in logs):
+        lines.append(
+            "\nThe compiler was killed (SIGKILL), which usually means that memory ran out. "
+            "Lower `[GLOBAL].process_execution_local_parallelism`, or add memory."
+        )
+    return "\n".join(lines)

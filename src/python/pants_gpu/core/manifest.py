@@ -1,0 +1,134 @@
+"""Joins the facts of every image into a library's manifest."""
+
+from __future__ import annotations
+
+import json
+import posixpath
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from pants_gpu.core.cuda_facts import cuda_facts
+from pants_gpu.core.errors import GpuBuildError
+from pants_gpu.core.naming import (
+    MODULE_ATTRIBUTES,
+    Entity,
+    identifier,
+    parameter_names,
+    python_names,
+)
+
+FORMAT = 1
+
+Facts = dict[str, Any]
+
+_READERS = {"cuda": cuda_facts}
+_MANGLED = re.compile(r"\b_Z\w+")
+
+
+def image_facts(platform: str, source: str, outputs: Mapping[str, bytes]) -> Facts:
+    """`outputs` holds the files that the plan lists under the image's `facts`."""
+    texts = {role: content.decode(errors="replace") for role, content in outputs.items()}
+    return _READERS[platform](source, texts)
+
+
+def mangled_names(facts: Sequence[Facts]) -> list[str]:
+    texts = []
+    for image in facts:
+        for entity in (*image.get("kernels", ()), *image.get("variables", ())):
+            texts += [entity["symbol"], entity.get("type", "")]
+            texts += [parameter["type"] for parameter in entity.get("parameters", ())]
+    return sorted(set(_MANGLED.findall(" ".join(texts))))
+
+
+def _merge(
+    label: str, kind: str, images: Sequence[Mapping[str, Any]], facts: Sequence[Facts]
+) -> list[dict[str, Any]]:
+    """One entry for each symbol of each source, with the architectures that have it."""
+    merged: dict[tuple[str, str], dict[str, Any]] = {}
+    for image, found in zip(images, facts):
+        for entity in found.get(kind, ()):
+            shared = {key: value for key, value in entity.items() if key != "resources"}
+            entry = merged.setdefault(
+                (image["source"], entity["symbol"]),
+                {**shared, "source": image["source"], "archs": {}},
+            )
+            if _shape(entry) != _shape(shared):
+                raise GpuBuildError(
+                    f"{label}: {entity['symbol']} in {image['source']} has one type for "
+                    f"{next(iter(entry['archs']))} and another for {image['arch']}.\n"
+                    "Declare it the same way for every architecture, or give each its own name."
+                )
+            entry["archs"][image["arch"]] = entity.get("resources", {})
+    return [merged[key] for key in sorted(merged)]
+
+
+def _shape(entity: Mapping[str, Any]) -> Any:
+    return entity.get("layout") or [parameter["layout"] for parameter in entity["parameters"]]
+
+
+def _name(entities: Sequence[dict[str, Any]], stems: Mapping[str, str]) -> list[dict[str, Any]]:
+    chosen = [
+        {**entity, "name": identifier(name, MODULE_ATTRIBUTES)}
+        for entity in entities
+        for name in entity.get("names", ())
+    ]
+    rest = [entity for entity in entities if not entity.get("names")]
+    wanted = [
+        Entity(
+            entity["demangled"],
+            tuple(parameter["type"] for parameter in entity.get("parameters", ())),
+            stems[entity["source"]],
+            at_home=posixpath.normpath(entity["file"]) == entity["source"],
+        )
+        for entity in rest
+    ]
+    names = python_names(wanted, {entity["name"] for entity in chosen})
+    named = chosen + [{**entity, "name": name} for entity, name in zip(rest, names)]
+    return [
+        {"name": entity["name"], **{k: v for k, v in entity.items() if k not in ("names", "file")}}
+        for entity in sorted(named, key=lambda entity: entity["name"])
+    ]
+
+
+def build_manifest(
+    label: str, plan: Mapping[str, Any], facts: Sequence[Facts], demangled: Mapping[str, str]
+) -> dict[str, Any]:
+    """`facts` is in the order of the plan's images. `demangled` covers `mangled_names(facts)`."""
+
+    def readable(text: str) -> str:
+        text = _MANGLED.sub(lambda match: demangled[match[0]], text)
+        return re.sub(r"_INTERNAL_\w+::", "", text)
+
+    images = plan["images"]
+    entities = _merge(label, "kernels", images, facts) + _merge(label, "variables", images, facts)
+    for entity in entities:
+        entity["demangled"] = readable(entity["symbol"])
+        if "parameters" in entity:
+            names = parameter_names([parameter["name"] for parameter in entity["parameters"]])
+            entity["parameters"] = [
+                {**parameter, "name": name, "type": readable(parameter["type"])}
+                for parameter, name in zip(entity["parameters"], names)
+            ]
+        else:
+            entity["type"] = readable(entity["type"])
+    named = _name(entities, {image["source"]: image["file"].split(".")[0] for image in images})
+    return {
+        "format": FORMAT,
+        "platform": plan["platform"],
+        "toolkit": plan["toolkit"],
+        "images": [{key: image[key] for key in ("source", "arch", "file")} for image in images],
+        "kernels": [entity for entity in named if "parameters" in entity],
+        "variables": [entity for entity in named if "parameters" not in entity],
+    }
+
+
+def render_manifest(manifest: Mapping[str, Any]) -> str:
+    """JSON with one line for each image, kernel and variable, so that it diffs well."""
+
+    def value(item: Any) -> str:
+        if not (isinstance(item, list) and item):
+            return json.dumps(item)
+        return "[\n" + ",\n".join(f"    {json.dumps(entry)}" for entry in item) + "\n  ]"
+
+    return "{\n" + ",\n".join(f'  "{key}": {value(v)}' for key, v in manifest.items()) + "\n}\n"

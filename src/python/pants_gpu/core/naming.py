@@ -1,0 +1,99 @@
+"""Gives kernels, variables and parameters distinct Python names."""
+
+from __future__ import annotations
+
+import hashlib
+import keyword
+import re
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+LAUNCH_KEYWORDS = ("grid", "block", "shared_mem", "stream", "cooperative", "cluster")
+MODULE_ATTRIBUTES = ("library",)
+
+_LONGEST_NAME = 80
+
+
+def identifier(text: str, reserved: Collection[str] = ()) -> str:
+    name = text
+    if not (name.isidentifier() and name.isascii()):
+        name = "_".join(re.findall(r"[A-Za-z0-9_]+", text.replace("*", " ptr "))) or "unnamed"
+    if len(name) > _LONGEST_NAME:
+        name = f"{name[: _LONGEST_NAME - 9]}_{hashlib.sha256(text.encode()).hexdigest()[:8]}"
+    if name[0].isdigit():
+        name = "_" + name
+    special = name.startswith("__") and name.endswith("__")
+    return name + "_" if keyword.iskeyword(name) or special or name in reserved else name
+
+
+def parameter_names(names: Sequence[str]) -> list[str]:
+    result: list[str] = []
+    for original in names:
+        # Type checkers take a leading __ to mean that the parameter has no name.
+        name = identifier(re.sub(r"^__+", "_", original), LAUNCH_KEYWORDS)
+        while name in result or (name != original and name in names):
+            name += "_"
+        result.append(name)
+    return result
+
+
+@dataclass(frozen=True)
+class Entity:
+    """A kernel or variable that wants a name."""
+
+    demangled: str
+    parameter_types: tuple[str, ...]
+    # The stem of its source's outputs, and whether it is written in that very file.
+    source: str
+    at_home: bool
+
+
+def _split(demangled: str) -> tuple[list[str], str, str]:
+    """`void a::b<int>(int)` gives (["a"], "b", "<int>")."""
+    text = re.sub(r"\(anonymous namespace\)::|_INTERNAL_\w+::", "", demangled)
+    match = re.match(r"(?:void )?([^<(]*)(<.*>(?=\(|\Z))?", text)
+    assert match
+    *scopes, name = match[1].split("::")
+    arguments, depth = match[2] or "", 0
+    for index, char in enumerate(arguments):
+        depth += (char == "<") - (char == ">")
+        if depth == 0:
+            return scopes, name, arguments[: index + 1]
+    return scopes, name, arguments
+
+
+def python_names(entities: Sequence[Entity], taken: Collection[str]) -> list[str]:
+    """Each gets its bare name if it can, then its namespace, parameter types and source too."""
+    parts = [_split(entity.demangled) for entity in entities]
+    texts = [name + arguments for _, name, arguments in parts]
+    details = (
+        [" ".join(scopes) for scopes, _, _ in parts],
+        [" ".join(entity.parameter_types) or "void" for entity in entities],
+        [entity.source for entity in entities],
+    )
+
+    def named() -> list[str]:
+        return [identifier(text, (*taken, *MODULE_ATTRIBUTES)) for text in texts]
+
+    for level, detail in enumerate(details):
+        groups: dict[str, list[int]] = {}
+        for index, name in enumerate(named()):
+            groups.setdefault(name, []).append(index)
+        for group in groups.values():
+            if len({detail[index] for index in group}) < 2:
+                continue
+            at_home = [index for index in group if entities[index].at_home]
+            for index in group:
+                if level == 0:
+                    texts[index] = f"{detail[index]} {texts[index]}"
+                elif level == 1 or at_home != [index]:
+                    texts[index] = f"{texts[index]} {detail[index]}"
+    names, counts = named(), Counter(named())
+    used = set(names) | set(taken)
+    for index, name in enumerate(names):
+        if counts[name] > 1:
+            numbered = (f"{name}_{n}" for n in range(1, len(used) + len(names) + 2))
+            names[index] = next(free for free in numbered if free not in used)
+            used.add(names[index])
+    return names

@@ -1,0 +1,75 @@
+"""Reads the kernels and variables that PTX declares, and ptxas's report of what they use."""
+
+from __future__ import annotations
+
+import math
+import re
+from dataclasses import dataclass
+
+from pants_gpu.core.layouts import round_up
+
+_COMMENT = re.compile(r"//[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
+_ENTRY = re.compile(r"\.entry\s+([\w$%]+)\s*(?:\(([^()]*)\))?[^{};()]*\{")
+_DECLARATION = r"\.([a-z]+)(\d+)(?:\s*\.\w+(?:\s+\d+)?)*\s+([\w$%]+)\s*((?:\[\d+\]\s*)*)"
+_PARAMETER = re.compile(r"\.param\s+(?:\.align\s+(\d+)\s+)?" + _DECLARATION)
+_VARIABLE = re.compile(
+    r"^(?:\.visible |\.weak )?\.(global|const) (?:\.attribute\S* )?\.align \d+ " + _DECLARATION,
+    re.MULTILINE,
+)
+_USAGE = {
+    "registers": r"Used (\d+) registers",
+    "shared_bytes": r"(\d+) bytes smem",
+    "stack_bytes": r"(\d+) bytes stack frame",
+    "spill_store_bytes": r"(\d+) bytes spill stores",
+    "spill_load_bytes": r"(\d+) bytes spill loads",
+}
+
+
+@dataclass(frozen=True)
+class PtxParameter:
+    name: str
+    type: str
+    size: int
+    offset: int
+    is_array: bool
+
+
+@dataclass(frozen=True)
+class Ptx:
+    kernels: dict[str, list[PtxParameter]]
+    # Each variable's state space and size.
+    variables: dict[str, tuple[str, int]]
+
+
+def _size(bits: str, dimensions: str) -> int:
+    return int(bits) // 8 * math.prod(map(int, re.findall(r"\d+", dimensions)))
+
+
+def parse_ptx(text: str) -> Ptx:
+    text = _COMMENT.sub(" ", text)
+    kernels = {}
+    for symbol, declared in _ENTRY.findall(text):
+        parameters, offset = [], 0
+        for align, letter, bits, name, dimensions in _PARAMETER.findall(declared):
+            size = _size(bits, dimensions)
+            offset = round_up(offset, max(int(align or 0), int(bits) // 8, 1))
+            parameters.append(PtxParameter(name, letter + bits, size, offset, bool(dimensions)))
+            offset += size
+        kernels[symbol] = parameters
+    variables = {
+        name: (space, _size(bits, dimensions))
+        for space, _, bits, name, dimensions in _VARIABLE.findall(text)
+    }
+    return Ptx(kernels, variables)
+
+
+def parse_usage(log: str) -> dict[str, dict[str, int]]:
+    """What `ptxas -v` says of each kernel."""
+    sections = re.split(r"Compiling entry function '([^']+)'", log)
+    return {
+        symbol: {
+            key: int(found[1]) if (found := re.search(pattern, section)) else 0
+            for key, pattern in _USAGE.items()
+        }
+        for symbol, section in zip(sections[1::2], sections[2::2])
+    }

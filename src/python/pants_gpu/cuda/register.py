@@ -1,0 +1,20 @@
+"""Compile CUDA and CUTLASS kernels, and import them from Python."""
+
+from __future__ import annotations
+
+from pants.engine.rules import Rule
+from pants.engine.target import Target
+from pants.engine.unions import UnionRule
+
+from pants_gpu.cuda import rules as cuda_rules
+from pants_gpu.cuda.target_types import CudaLibraryTarget
+from pants_gpu.cutlass.target_types import CutlassHeadersTarget
+from pants_gpu.library import rules as library_rules
+
+
+def target_types() -> list[type[Target]]:
+    return [CudaLibraryTarget, CutlassHeadersTarget]
+
+
+def rules() -> list[Rule | UnionRule]:
+    return [*library_rules.rules(), *cuda_rules.rules()]

@@ -1,0 +1,22 @@
+from __future__ import annotations
+
+from pants.option.option_types import StrListOption, StrOption
+
+from pants_gpu.toolchain.subsystem import ToolchainSubsystem
+
+
+class CudaSubsystem(ToolchainSubsystem):
+    options_scope = "cuda"
+    help = "The CUDA toolchain, and the architectures to build for."
+
+    version = StrOption(
+        default="13.0",
+        help=(
+            "The CUDA release. Locks for 13.0 and 12.9 ship with the plugin; any other needs "
+            "`[cuda].lockfile`."
+        ),
+    )
+    archs = StrListOption(
+        default=["sm_80", "sm_90", "compute_90"],
+        help="The architectures of each `cuda_library` that has no `archs` of its own.",
+    )

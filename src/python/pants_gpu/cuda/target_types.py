@@ -1,0 +1,37 @@
+from __future__ import annotations
+
+from pants.engine.target import Target
+
+from pants_gpu.library.target_types import (
+    CPP_FIELDS,
+    HEADER_SUFFIXES,
+    LIBRARY_FIELDS,
+    ArchsField,
+    LibrarySourcesField,
+    globs,
+)
+
+
+class CudaSourcesField(LibrarySourcesField):
+    compiled_suffixes = (".cu", ".ptx")
+    default = globs(*compiled_suffixes, *HEADER_SUFFIXES)
+    help = (
+        "Code and headers, relative to the BUILD file. Each `.cu` and `.ptx` file is compiled; "
+        "any other can be included."
+    )
+
+
+class CudaArchsField(ArchsField):
+    help = (
+        "The architectures to build for, in place of `[cuda].archs`.\n\n"
+        "`sm_90`, `sm_90a`, `sm_100f`, `90-real` and `9.0` give machine code. `compute_90` and "
+        "`90-virtual` give PTX. `90` and `9.0+PTX` give both. `compute_80:sm_86` gives machine "
+        "code from an older architecture's PTX. `all-major` and `all` are as in nvcc. `native` "
+        "means the GPUs of this machine."
+    )
+
+
+class CudaLibraryTarget(Target):
+    alias = "cuda_library"
+    core_fields = (*LIBRARY_FIELDS, *CPP_FIELDS, CudaSourcesField, CudaArchsField)
+    help = "CUDA code, compiled with no GPU and imported from Python as a module of kernels."

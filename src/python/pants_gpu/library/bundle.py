@@ -1,0 +1,115 @@
+"""A library's images and manifest, which `package` and the Python module both start from."""
+
+from __future__ import annotations
+
+import json
+import logging
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from pants.engine.fs import CreateDigest, Digest, FileContent, FileEntry
+from pants.engine.rules import Rule, collect_rules
+from pants.engine.target import Target
+from pants.engine.unions import UnionMembership
+from pants.util.frozendict import FrozenDict
+from pants.util.logging import LogLevel
+
+from pants_gpu.compat import concurrently, create_digest, rule
+from pants_gpu.core.errors import GpuBuildError
+from pants_gpu.core.manifest import build_manifest, image_facts, mangled_names, render_manifest
+from pants_gpu.library.build import Build, output_file, prepare, read_file, run_steps
+from pants_gpu.library.planning import plan_for
+from pants_gpu.library.steps import LOG, StepResult, link_steps, run_step
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class FactsRequest:
+    platform: str
+    source: str
+    outputs: FrozenDict[str, FileEntry | str]
+
+
+@dataclass(frozen=True)
+class ImageFacts:
+    json: str
+    error: str = ""
+
+
+@rule
+async def read_facts(request: FactsRequest) -> ImageFacts:
+    outputs = {}
+    for role, output in request.outputs.items():
+        outputs[role] = output.encode() if isinstance(output, str) else await read_file(output)
+    try:
+        return ImageFacts(json.dumps(image_facts(request.platform, request.source, outputs)))
+    except GpuBuildError as error:
+        return ImageFacts("", str(error))
+
+
+async def _facts(label: str, build: Build, results: Mapping[str, StepResult]) -> list[Any]:
+    requests = []
+    for image in build.plan["images"]:
+        outputs: dict[str, FileEntry | str] = {}
+        for role, (origin, name) in image["facts"].items():
+            is_log = origin and name == LOG
+            outputs[role] = (
+                results[origin].log if is_log else await output_file(build, results, [origin, name])
+            )
+        requests.append(FactsRequest(build.plan["platform"], image["source"], FrozenDict(outputs)))
+    facts = await concurrently(read_facts(request) for request in requests)
+    for failed in filter(lambda found: found.error, facts):
+        raise GpuBuildError(f"{label}: {failed.error}")
+    return [json.loads(found.json) for found in facts]
+
+
+async def _demangle(build: Build, names: list[str]) -> dict[str, str]:
+    if not names:
+        return {}
+    demangler = build.plan["demangler"]
+    spec = {
+        **{"source": "symbol names", "arch": "all", "stage": "demangle", "outputs": []},
+        "commands": [[*demangler["command"], "@names"]],
+        "files": {"names": "\n".join(names)},
+        "tools": demangler["tools"],
+    }
+    result = await run_step(link_steps({"": spec}, {}, build.tools)[""])
+    if result.exit_code or len(result.log.splitlines()) != len(names):
+        raise GpuBuildError(f"Cannot demangle the kernels' names: {result.log}")
+    return dict(zip(names, result.log.splitlines()))
+
+
+@dataclass(frozen=True)
+class BundleRequest:
+    target: Target
+
+
+@dataclass(frozen=True)
+class Bundle:
+    digest: Digest
+    manifest: str
+
+
+@rule(desc="Build a GPU library", level=LogLevel.DEBUG)
+async def build_bundle(request: BundleRequest, members: UnionMembership) -> Bundle:
+    target, label = request.target, str(request.target.address)
+    build = await prepare(await plan_for(target, members))
+    images = build.plan["images"]
+    wanted = [ref[0] for image in images for ref in (image["from"], *image["facts"].values())]
+    results, warnings = await run_steps(target, members, build, wanted)
+    if warnings:
+        logger.warning(f"{label}:\n{warnings}")
+    facts = await _facts(label, build, results)
+    demangled = await _demangle(build, mangled_names(facts))
+    manifest = render_manifest(build_manifest(label, build.plan, facts, demangled))
+    files: list[FileContent | FileEntry] = [FileContent("manifest.json", manifest.encode())]
+    for image in images:
+        entry = await output_file(build, results, image["from"])
+        files.append(FileEntry(image["file"], entry.file_digest))
+    return Bundle(await create_digest(CreateDigest(files)), manifest)
+
+
+def rules() -> list[Rule]:
+    return [*collect_rules()]

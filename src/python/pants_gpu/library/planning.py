@@ -1,0 +1,53 @@
+"""What a backend must supply: a plan for a target, and the tools that the plan names."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+from pants.engine.environment import EnvironmentName
+from pants.engine.fs import Digest
+from pants.engine.target import Target
+from pants.engine.unions import UnionMembership, union
+from pants.util.frozendict import FrozenDict
+
+from pants_gpu.compat import implicitly, rule
+from pants_gpu.library.target_types import LibrarySourcesField
+from pants_gpu.library.units import Units
+from pants_gpu.toolchain.trees import TreeRequest
+
+
+@union(in_scope_types=[EnvironmentName])
+@dataclass(frozen=True)
+class PlanRequest:
+    sources_field: ClassVar[type[LibrarySourcesField]]
+
+    target: Target
+    # Replaces the target's own `debug_info`.
+    debug_info: str | None = None
+
+
+@dataclass(frozen=True)
+class Plan:
+    json: str
+    sources: FrozenDict[str, Digest]
+    tools: FrozenDict[str, TreeRequest | Digest]
+
+    @classmethod
+    def create(
+        cls, plan: Mapping[str, Any], units: Units, tools: Mapping[str, TreeRequest | Digest]
+    ) -> Plan:
+        sources = {unit.source: unit.digest for unit in units.units}
+        return cls(json.dumps(plan), FrozenDict(sources), FrozenDict(tools))
+
+
+@rule(polymorphic=True)
+async def plan_library(request: PlanRequest, environment: EnvironmentName) -> Plan:
+    raise NotImplementedError
+
+
+async def plan_for(target: Target, members: UnionMembership, debug_info: str | None = None) -> Plan:
+    backend = next(m for m in members.get(PlanRequest) if target.has_field(m.sources_field))
+    return await plan_library(**implicitly({backend(target, debug_info): PlanRequest}))

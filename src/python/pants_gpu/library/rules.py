@@ -1,0 +1,15 @@
+"""The rules that every backend registers."""
+
+from __future__ import annotations
+
+from pants.engine.rules import Rule, collect_rules
+from pants.engine.unions import UnionRule
+
+from pants_gpu.goals import lock, package
+from pants_gpu.library import bundle, files, inference, planning, python, steps, units
+from pants_gpu.toolchain import locks
+
+
+def rules() -> list[Rule | UnionRule]:
+    modules = (bundle, files, inference, lock, locks, package, python, steps, units)
+    return [*collect_rules(planning), *(rule for module in modules for rule in module.rules())]

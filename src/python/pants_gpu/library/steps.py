@@ -1,0 +1,121 @@
+"""The one rule that runs a step of a plan."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from pants.engine.fs import EMPTY_DIGEST, CreateDigest, Digest, FileContent, FileEntry, MergeDigests
+from pants.engine.process import Process
+from pants.engine.rules import Rule, collect_rules
+from pants.util.frozendict import FrozenDict
+from pants.util.logging import LogLevel
+
+from pants_gpu.compat import (
+    concurrently,
+    create_digest,
+    execute_process,
+    get_digest_entries,
+    implicitly,
+    merge_digests,
+    rule,
+)
+from pants_gpu.core.errors import GpuBuildError
+from pants_gpu.plan.step import STEP_ENV, script
+
+# The file by which a plan refers to what a step printed.
+LOG = "log"
+
+
+@dataclass(frozen=True)
+class Step:
+    """A step with all that it needs. Equal keys mean equal work, whichever target asks."""
+
+    key: str
+    spec: Mapping[str, Any] = field(compare=False)
+    sources: Digest = field(compare=False)
+    tools: Mapping[str, Digest] = field(compare=False)
+    # The step that makes each input, by the input's name in the sandbox.
+    producers: Mapping[str, Step] = field(compare=False)
+
+
+def link_steps(
+    specs: Mapping[str, Mapping[str, Any]],
+    sources: Mapping[str, Digest],
+    tools: Mapping[str, Digest],
+) -> dict[str, Step]:
+    """A plan lists each step after those that it takes inputs from."""
+    steps: dict[str, Step] = {}
+    for name, spec in specs.items():
+        inputs = spec.get("inputs", {})
+        producers = {path: steps[origin] for path, (origin, _) in inputs.items() if origin}
+        reads = spec.get("reads") or next((f for origin, f in inputs.values() if not origin), None)
+        digest = sources[reads] if reads else EMPTY_DIGEST
+        mounts = {mount: tools[tool] for mount, tool in spec["tools"].items()}
+        parts = [digest.fingerprint, *(tool.fingerprint for tool in mounts.values())]
+        parts += [producer.key for producer in producers.values()]
+        key = hashlib.sha256(json.dumps([spec, parts]).encode()).hexdigest()
+        steps[name] = Step(key, spec, digest, mounts, producers)
+    return steps
+
+
+@dataclass(frozen=True)
+class StepResult:
+    """A step whose inputs could not be made has not run, and has no exit code."""
+
+    exit_code: int | None
+    log: str = ""
+    files: FrozenDict[str, FileEntry] = field(default_factory=FrozenDict)
+
+
+async def files_by_path(digest: Digest) -> dict[str, FileEntry]:
+    entries = await get_digest_entries(digest)
+    return {entry.path: entry for entry in entries if isinstance(entry, FileEntry)}
+
+
+@rule
+async def run_step(step: Step) -> StepResult:
+    spec = step.spec
+    results = await concurrently(run_step(producer) for producer in step.producers.values())
+    if any(result.exit_code != 0 for result in results):
+        return StepResult(None)
+    made = {path: result.files for path, result in zip(step.producers, results)}
+    files: list[FileContent | FileEntry] = [
+        FileContent(path, text.encode()) for path, text in spec.get("files", {}).items()
+    ]
+    for path, (origin, name) in spec.get("inputs", {}).items():
+        available = made[path] if origin else await files_by_path(step.sources)
+        files.append(FileEntry(path, available[name].file_digest))
+    inputs = await create_digest(CreateDigest(files))
+    if "reads" in spec:
+        inputs = await merge_digests(MergeDigests([inputs, step.sources]))
+    description = f"Compile {spec['source']} for {spec['arch']} ({spec['stage']})"
+    process = Process(
+        ["/bin/sh", "-c", script(spec["commands"])],
+        env=STEP_ENV,
+        input_digest=inputs,
+        immutable_input_digests=step.tools,
+        output_files=spec["outputs"],
+        description=description,
+        level=LogLevel.DEBUG,
+        # Racing a remote cache would start a compiler, and so fetch the toolchain, on a hit.
+        remote_cache_speculation_delay_millis=10_000,
+    )
+    result = await execute_process(process, **implicitly())
+    outputs = await files_by_path(result.output_digest)
+    missing = [path for path in spec["outputs"] if path not in outputs]
+    if missing and result.exit_code == 0:
+        raise GpuBuildError(
+            f"{description} reported success without making {', '.join(missing)}.\n"
+            "If it ran remotely, the server dropped its outputs, and the empty result may now be "
+            "cached. Fix the server, then change `[GLOBAL].process_execution_cache_namespace`."
+        )
+    log = (result.stdout + result.stderr).decode(errors="replace")
+    return StepResult(result.exit_code, log, FrozenDict(outputs))
+
+
+def rules() -> list[Rule]:
+    return [*collect_rules()]

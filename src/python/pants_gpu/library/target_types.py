@@ -1,0 +1,180 @@
+"""The fields that the library targets share."""
+
+from __future__ import annotations
+
+import posixpath
+from collections.abc import Iterable
+from typing import Any, ClassVar
+
+from pants.engine.addresses import Address
+from pants.engine.fs import GlobMatchErrorBehavior
+from pants.engine.target import (
+    COMMON_TARGET_FIELDS,
+    BoolField,
+    Dependencies,
+    DictStringToStringField,
+    IntField,
+    InvalidFieldException,
+    MultipleSourcesField,
+    StringField,
+    StringSequenceField,
+    Target,
+)
+
+from pants_gpu.core.includes import join
+
+HEADER_SUFFIXES = (".h", ".hh", ".hpp", ".hxx", ".cuh", ".inl", ".inc")
+
+
+def globs(*suffixes: str) -> tuple[str, ...]:
+    return tuple(f"*{suffix}" for suffix in suffixes)
+
+
+class LibrarySourcesField(MultipleSourcesField):
+    # The endings of the files that are compiled. Any other file can only be included.
+    compiled_suffixes: ClassVar[tuple[str, ...]]
+    # All of a library's code may come from its dependencies.
+    default_glob_match_error_behavior = GlobMatchErrorBehavior.ignore
+
+    def compiled(self, paths: Iterable[str]) -> list[str]:
+        return sorted(path for path in paths if path.endswith(self.compiled_suffixes))
+
+
+class LibraryDependenciesField(Dependencies):
+    pass
+
+
+class DefinesField(StringSequenceField):
+    alias = "defines"
+    help = "Macros for this target's own sources, each `NAME` or `NAME=value`."
+
+
+class IncludeDirsField(StringSequenceField):
+    alias = "include_dirs"
+    help = (
+        "Directories to search for includes, relative to the BUILD file. Targets that depend on "
+        "this one search them too. The source root and the build root are always searched, last."
+    )
+
+    @classmethod
+    def compute_value(
+        cls, raw_value: Iterable[str] | None, address: Address
+    ) -> tuple[str, ...] | None:
+        value = super().compute_value(raw_value, address)
+        for directory in value or ():
+            path = join(address.spec_path, directory)
+            if posixpath.isabs(path) or path.split("/")[0] == "..":
+                raise InvalidFieldException(
+                    f"{address} has `{directory}` in `{cls.alias}`, which is outside the "
+                    "repository. Use a path relative to the BUILD file."
+                )
+        return value
+
+
+class FlagsField(StringSequenceField):
+    alias = "flags"
+    help = "More arguments for the compiler, one word each. Those that have a field are refused."
+
+
+class OptimizationField(StringField):
+    alias = "optimization"
+    default = "speed"
+    help = "`speed`, `size` or `none`. nvcc has no mode for size, and treats it as `speed`."
+
+
+class DebugInfoField(StringField):
+    alias = "debug_info"
+    default = "none"
+    help = "`none`; `lines`, for profilers and sanitizers; or `full`, for debuggers."
+
+
+class WarningsAsErrorsField(BoolField):
+    alias = "warnings_as_errors"
+    default = False
+    help = "Whether a compiler warning fails the build."
+
+
+class PythonModuleField(StringField):
+    alias = "python_module"
+    help = (
+        "The dotted name to import this library by. The default is the directory under its source "
+        "root, then the target's name, then the value of each `parametrize`d field."
+    )
+
+    @classmethod
+    def compute_value(cls, raw_value: str | None, address: Address) -> str | None:
+        value = super().compute_value(raw_value, address)
+        if value is not None and not all(part.isidentifier() for part in value.split(".")):
+            raise InvalidFieldException(
+                f"{address} has `{cls.alias}` set to `{value}`. Use a dotted name, such as "
+                "`my_package.kernels`."
+            )
+        return value
+
+
+class ArchsField(StringSequenceField):
+    alias = "archs"
+
+
+class StdField(StringField):
+    alias = "std"
+    default = "c++17"
+    help = "The C++ standard: `c++11`, `c++14`, `c++17` or `c++20`."
+
+
+class FastMathField(BoolField):
+    alias = "fast_math"
+    default = False
+    help = "Whether to trade the accuracy of floating-point functions for speed."
+
+
+class MaxRegistersField(IntField):
+    alias = "max_registers"
+    help = "The most registers that a thread may use, from 16 to 255."
+
+
+class InstantiateField(DictStringToStringField):
+    alias = "instantiate"
+    help = (
+        "Template kernels to compile, from Python name to C++ name, such as "
+        '`{"scale_f32": "scale<float>"}`.'
+    )
+
+
+class OutputField(StringField):
+    alias = "output"
+    default = "kernels"
+    help = "What to build. `kernels` is device code only."
+
+
+LIBRARY_FIELDS = (
+    *COMMON_TARGET_FIELDS,
+    LibraryDependenciesField,
+    DefinesField,
+    IncludeDirsField,
+    FlagsField,
+    OptimizationField,
+    DebugInfoField,
+    WarningsAsErrorsField,
+    PythonModuleField,
+)
+CPP_FIELDS = (StdField, FastMathField, MaxRegistersField, InstantiateField, OutputField)
+
+
+def include_dirs(target: Target) -> list[str]:
+    """From the build root."""
+    directories = target.get(IncludeDirsField).value or ()
+    return [join(target.address.spec_path, directory) for directory in directories]
+
+
+def settings(target: Target) -> dict[str, Any]:
+    """A target's fields as the plain values that plans take."""
+    values: dict[str, Any] = {}
+    for field in target.field_values.values():
+        if isinstance(field, StringSequenceField):
+            values[field.alias] = list(field.value or ())
+        elif isinstance(field, DictStringToStringField):
+            values[field.alias] = dict(field.value or {})
+        else:
+            values[field.alias] = field.value
+    return values

@@ -1,0 +1,150 @@
+"""Splits a library into units: one source each, with just the files that it can reach."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from pants.engine.addresses import Address
+from pants.engine.fs import CreateDigest, Digest, Directory
+from pants.engine.rules import Rule, collect_rules
+from pants.engine.target import DependenciesRequest, Target, TransitiveTargetsRequest
+from pants.util.frozendict import FrozenDict
+
+from pants_gpu.compat import (
+    concurrently,
+    create_digest,
+    get_digest_contents,
+    implicitly,
+    resolve_dependencies,
+    rule,
+    transitive_targets,
+)
+from pants_gpu.core.errors import GpuBuildError
+from pants_gpu.core.includes import IncludeGraph, Reach
+from pants_gpu.core.instantiate import place_instances
+from pants_gpu.cutlass.rules import only_cutlass
+from pants_gpu.cutlass.target_types import CutlassHeadersTarget
+from pants_gpu.library.files import ScannedFile, TargetFilesRequest, target_files
+from pants_gpu.library.inference import LibraryIndex
+from pants_gpu.library.target_types import (
+    HEADER_SUFFIXES,
+    InstantiateField,
+    LibraryDependenciesField,
+    LibrarySourcesField,
+    include_dirs,
+)
+from pants_gpu.plan.step import output_names
+
+
+@dataclass(frozen=True)
+class Unit:
+    source: str
+    name: str
+    digest: Digest
+    include_dirs: tuple[str, ...]
+    cutlass: bool
+    instantiate: FrozenDict[str, str]
+
+    def for_plan(self) -> dict[str, Any]:
+        return {
+            "source": self.source,
+            "name": self.name,
+            "include_dirs": list(self.include_dirs),
+            "cutlass": self.cutlass,
+            "instantiate": dict(self.instantiate),
+        }
+
+
+@dataclass(frozen=True)
+class UnitsRequest:
+    address: Address
+
+
+@dataclass(frozen=True)
+class Units:
+    units: tuple[Unit, ...]
+    cutlass: Target | None
+
+
+async def _instances(
+    target: Target, graph: IncludeGraph, sources: list[str], files: Mapping[str, ScannedFile]
+) -> dict[str, dict[str, str]]:
+    instantiate = target.get(InstantiateField).value
+    if not instantiate:
+        return {}
+    if not sources:
+        raise GpuBuildError(f"{target.address} sets `instantiate` but has no C++ in its `sources`.")
+    reaches = {source: graph.reach(source).files for source in sources}
+    reached = sorted({path for paths in reaches.values() for path in paths})
+    contents = await get_digest_contents(
+        await create_digest(CreateDigest(files[path].entry for path in reached))
+    )
+    return place_instances(instantiate, reaches, {file.path: file.content for file in contents})
+
+
+def _sandbox(reach: Reach, files: Mapping[str, ScannedFile]) -> CreateDigest:
+    # `dir/../x.h` opens only if `dir` exists, even when nothing in it is needed.
+    empty = [
+        Directory(directory)
+        for directory in reach.include_dirs
+        if directory and not any(path.startswith(directory + "/") for path in reach.files)
+    ]
+    return CreateDigest([*(files[path].entry for path in reach.files), *empty])
+
+
+@rule(desc="Find the headers of each GPU source")
+async def library_units(request: UnitsRequest, index: LibraryIndex) -> Units:
+    target = index.libraries[request.address].target
+    label, field = str(target.address), target[LibrarySourcesField]
+    closure, direct = await concurrently(
+        transitive_targets(TransitiveTargetsRequest([target.address]), **implicitly()),
+        resolve_dependencies(DependenciesRequest(target[LibraryDependenciesField]), **implicitly()),
+    )
+    members = list(closure.closure)
+    offered = await concurrently(
+        target_files(TargetFilesRequest(member), **implicitly()) for member in members
+    )
+    files = {file.entry.path: file for group in offered for file in group.files}
+    own = [
+        file.entry.path
+        for member, group in zip(members, offered)
+        if member.address == target.address or (group.generated and member.address in direct)
+        for file in group.files
+    ]
+    sources = field.compiled(set(own))
+    for path in filter(re.compile(r'["\\\n]').search, sources):
+        raise GpuBuildError(f"{label} has {path!r}, a name that C cannot spell. Rename the file.")
+    search_dirs = [directory for member in members for directory in include_dirs(member)]
+    graph = IncludeGraph(
+        {path: file.scan for path, file in files.items()},
+        [*search_dirs, *index.roots_for(target.address)],
+    )
+    # A template that no source reaches is instantiated in its header.
+    hosts = [path for path in sources if not path.endswith(".ptx")]
+    hosts += sorted(path for path in own if path.endswith(HEADER_SUFFIXES))
+    instances = await _instances(target, graph, hosts, files)
+    reaches = {source: graph.reach(source) for source in sorted({*sources, *instances})}
+    digests = await concurrently(create_digest(_sandbox(r, files)) for r in reaches.values())
+    depended_on = [member for member in members if isinstance(member, CutlassHeadersTarget)]
+    names = output_names(list(reaches))
+    units = tuple(
+        Unit(
+            source,
+            names[source],
+            digest,
+            reach.include_dirs,
+            reach.cutlass or (reach.computed and bool(depended_on)),
+            FrozenDict(instances.get(source, {})),
+        )
+        for (source, reach), digest in zip(reaches.items(), digests)
+    )
+    if not any(unit.cutlass for unit in units):
+        return Units(units, None)
+    return Units(units, only_cutlass(label, depended_on, index.cutlass))
+
+
+def rules() -> list[Rule]:
+    return [*collect_rules()]

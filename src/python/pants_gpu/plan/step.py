@@ -1,0 +1,49 @@
+"""How any step is run: by /bin/sh, in a directory that holds its inputs and nothing else."""
+
+STEP_ENV = {
+    "LC_ALL": "C",
+    # Tools are called by path. An unset PATH would mean the host's default one.
+    "PATH": ".gpu/cuda/bin",
+    # Debug information records the working directory, and compilers trust $PWD for its name.
+    "PWD": "/proc/self/cwd",
+    "TMPDIR": ".",
+}
+
+def _quote(word):
+    # type: (str) -> str
+    return "'" + word.replace("'", "'\\''") + "'"
+
+def script(commands):
+    # type: (list[list[str]]) -> str
+    """A shell line that runs each command in turn, with every word taken literally."""
+    return " && ".join([" ".join([_quote(word) for word in command]) for command in commands])
+
+def output_names(sources):
+    # type: (list[str]) -> dict[str, str]
+    """Gives each source a distinct stem for its output files.
+
+    Args:
+      sources: paths from the repository's root.
+
+    Returns:
+      Each path's stem: its file name, with as many directories as it takes to differ.
+    """
+    names = {}  # type: dict[str, str]
+    pending = sources
+    for depth in range(1, max([1] + [source.count("/") + 3 for source in sources])):
+        groups = {}  # type: dict[str, list[str]]
+        for source in pending:
+            parts = source.split("/")
+            stem = parts[-1].split(".")[0] or parts[-1]
+            last = parts[-1] if depth > len(parts) else stem
+            groups.setdefault("-".join(parts[:-1][max(len(parts) - depth, 0):] + [last]), []).append(source)
+        taken = {name: True for name in names.values()}
+        pending = []
+        for name, group in groups.items():
+            if len(group) == 1 and name not in taken:
+                names[group[0]] = name
+            else:
+                pending += group
+    for index, source in enumerate(sorted(pending)):
+        names[source] = source.replace("/", "-") + "-" + str(index)
+    return names

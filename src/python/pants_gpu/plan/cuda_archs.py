@@ -2,6 +2,12 @@
 
 _SPELLINGS = "sm_90, sm_90a, compute_90, 90, 90-real, 90-virtual, 9.0, 9.0+PTX, compute_80:sm_86, all-major"
 
+# What only one of the toolkits that ship with the plugin builds.
+_ONLY_IN = {
+    "12.9": ["50", "52", "53", "60", "61", "62", "70", "72", "101", "101a", "101f"],
+    "13.0": ["88", "110", "110a", "110f"],
+}
+
 def _digits(name):
     # type: (str) -> str
     return name.split("_")[-1].rstrip("af")
@@ -59,8 +65,9 @@ def _can_assemble(virtual, image):
 def _unsupported(label, name, toolkit):
     # type: (str, str, dict) -> str
     fix = "Remove {} from `archs`".format(name)
-    if int(_digits(name)) in [50, 52, 53, 60, 61, 62, 70, 72, 101]:
-        fix += ", or set " + toolkit["version_setting"].format("12.9")
+    for version, codes in _ONLY_IN.items():
+        if name.split("_")[1] in codes and version != toolkit["version"]:
+            fix += ", or set " + toolkit["version_setting"].format(version)
     return "{} asks for {}, which CUDA {} cannot build. It builds {}.\n{}.".format(
         label,
         name,

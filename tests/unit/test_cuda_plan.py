@@ -1,0 +1,113 @@
+import json
+import shlex
+
+import pytest
+
+from pants_gpu.plan.cuda import plan_cuda
+
+SETTINGS = {
+    **{"std": "c++17", "debug_info": "none", "optimization": "speed", "max_registers": None},
+    **{"fast_math": False, "warnings_as_errors": False, "flags": [], "defines": []},
+}
+UNIT = {"source": "src/k.cu", "name": "k", "include_dirs": [], "cutlass": False, "instantiate": {}}
+PREPROCESS, PTX, CUBIN = "k/compute_90.preprocess", "k/compute_90.ptx", "k/sm_90.cubin"
+
+
+def plan(archs=("sm_90",), unit=(), **settings):
+    images = [{"arch": arch, "virtual": arch.replace("sm_", "compute_")} for arch in archs]
+    return plan_cuda(
+        {**SETTINGS, **settings}, [{**UNIT, **dict(unit)}], images, {"version": "13.0"}
+    )
+
+
+def command(planned, step):
+    return planned["steps"][step]["commands"][0]
+
+
+def test_a_cubin_and_its_ptx_share_one_compile():
+    planned = plan(["compute_90", "sm_90"])
+    assert list(planned["steps"]) == [PREPROCESS, PTX, CUBIN, "k/all.fatbin"]
+    assert [image["file"] for image in planned["images"]] == ["k.compute_90.ptx", "k.sm_90.cubin"]
+    assert command(planned, "k/all.fatbin")[-2:] == [
+        "--image3=kind=ptx,sm=90,file=compute_90",
+        "--image3=kind=elf,sm=90,file=sm_90",
+    ]
+
+
+def test_adding_an_architecture_leaves_the_other_compiles_alone():
+    one, two = plan()["steps"], plan(["sm_80", "sm_90"])["steps"]
+    assert [name for name in one if one[name] != two[name]] == ["k/all.fatbin"]
+
+
+@pytest.mark.parametrize("debug_info", ["none", "lines", "full"])
+def test_steps_use_only_their_own_tools_and_earlier_outputs(debug_info):
+    steps = plan(["sm_80", "compute_90", "sm_90a"], debug_info=debug_info)["steps"]
+    for step in steps.values():
+        for words in step["commands"]:
+            assert words[0].split("/bin/")[0] in step["tools"]
+            assert not any(word.startswith("/") for word in words)
+        for origin, file in step.get("inputs", {}).values():
+            assert file in steps[origin]["outputs"]
+
+
+@pytest.mark.parametrize(
+    ("setting", "flag"),
+    [
+        ({"std": "c++20"}, "-std=c++20"),
+        ({"debug_info": "lines"}, "-lineinfo"),
+        ({"debug_info": "full"}, "-G"),
+        ({"optimization": "none"}, "-Xptxas=-O0"),
+        ({"fast_math": True}, "--use_fast_math"),
+        ({"max_registers": 64}, "-maxrregcount=64"),
+        ({"warnings_as_errors": True}, "-Werror=all-warnings"),
+        ({"flags": ["--extended-lambda"]}, "--extended-lambda"),
+    ],
+)
+def test_a_setting_reaches_every_stage(setting, flag):
+    for step in (PREPROCESS, PTX, CUBIN):
+        assert flag in command(plan(**setting), step)
+        assert flag not in command(plan(), step)
+
+
+def test_defines_and_paths_stay_text_and_reach_no_command_line():
+    define, directory = "S=\"a, b\" \\ $(c) `d` 'é'", "my dir/$x"
+    planned = plan(unit={"include_dirs": [directory, ""]}, defines=[define], flags=["-UX", "-DY=;"])
+    words = shlex.split(planned["steps"][PREPROCESS]["files"]["gpu-unit.rsp"])
+    assert words == [f"-D{define}", "-UX", "-DY=;", "-I", directory, "-I", "."]
+    for step in (PREPROCESS, PTX, CUBIN):
+        assert command(planned, step) == command(plan(), step)
+
+
+def test_an_awkward_source_path_reaches_no_command_line():
+    steps = plan(unit={"source": "a b/$x,y;.cu"})["steps"]
+    assert not set("$; ") & set("".join(steps[PTX]["commands"][0]))
+    assert steps[PREPROCESS]["files"]["gpu-unit.cu"] == '#include "a b/$x,y;.cu"\n'
+
+
+def test_sources_of_one_name_get_different_seeds():
+    for source in ("a/k.cu", "b/k.cu"):
+        assert f"--frandom-seed={source}" in command(plan(unit={"source": source}), PTX)
+
+
+def test_only_a_source_that_uses_cutlass_gets_its_headers_and_flags():
+    assert "cutlass" not in json.dumps(plan())
+    planned = plan(unit={"cutlass": True})
+    assert "cutlass" in planned["steps"][PREPROCESS]["tools"].values()
+    assert "--expt-relaxed-constexpr" in command(planned, PTX)
+
+
+def test_an_instance_is_blamed_on_its_name_in_the_build_file():
+    step = plan(unit={"instantiate": {"f32": "scale<float>"}})["steps"][PREPROCESS]
+    assert '#line 1 "instantiate[f32]"' in step["files"]["gpu-unit.cu"]
+    assert "&scale<float>;" in step["files"]["gpu-unit.cu"]
+
+
+def test_ready_made_ptx_is_checked_and_shipped_as_it_is():
+    planned = plan(["compute_90"], unit={"source": "src/k.ptx"})
+    assert list(planned["steps"]) == [CUBIN, "k/all.fatbin"]
+    assert planned["images"][0]["from"] == ["", "src/k.ptx"]
+
+
+def test_a_library_of_headers_compiles_nothing():
+    planned = plan_cuda(SETTINGS, [], [], {"version": "13.0"})
+    assert not planned["steps"] and not planned["images"]

@@ -6,6 +6,7 @@ That file has no templates, namespaces or macros left, so a small grammar covers
 from __future__ import annotations
 
 import re
+from bisect import bisect
 from dataclasses import dataclass, replace
 
 from pants_gpu.core import layouts
@@ -14,7 +15,12 @@ from pants_gpu.core.layouts import Layout
 _TOKEN = re.compile(r"[\w$]+|\.\.\.|\S")
 _ATTRIBUTE = re.compile(r"__attribute__\s*\(\((?:[^()]|\([^()]*\))*\)\)|__align__\(\d+\)")
 _ALIGNED = re.compile(r"(?:__aligned__|__align__)\((\d+)\)")
-_TYPEDEF = re.compile(r"^typedef ([^;{}]*);", re.MULTILINE)
+_TYPEDEF = re.compile(r"^typedef ([^;{}]*)(;?)", re.MULTILINE)
+_TYPEDEF_NAME = re.compile(
+    r"\(\s*\*+\s*(?:const )?(\w+)[\[)]|\b(\w+)\s*(?:\[\d*\]\s*)*(?:\((?!\s*\*)|\Z)"
+)
+_PACK = re.compile(r"^#pragma pack\((\d*)\)", re.MULTILINE)
+_PACKED_OR_BITS = re.compile(r"\(packed\b|__packed__|:")
 _RECORD = re.compile(r"^(struct|union) (\w+) \{([^{}]*)\}([^;{}]*);", re.MULTILINE)
 _PADDING = re.compile(r"__dummy|__nv_no_debug_dummy")
 _IGNORED = {
@@ -36,6 +42,8 @@ class CType:
     inner: CType | None = None
     count: int = 0
     const: bool = False
+    # Set when a typedef overrides the type's own alignment.
+    align: int = 0
 
     def spelling(self) -> str:
         if self.inner is None:
@@ -85,12 +93,19 @@ class Declarations:
 
     def __init__(self, text: str) -> None:
         self._typedefs: dict[str, str] = {}
-        for body in _TYPEDEF.findall(text):
+        for body, ended in _TYPEDEF.findall(text):
             bare = _ATTRIBUTE.sub("", body)
-            name = re.search(r"\(\*+(?:const )?(\w+)\)|\b(\w+)\s*(?:\[\d*\]\s*)*(?:\(|\Z)", bare)
-            if name:
-                self._typedefs[name[1] or name[2]] = bare
+            name = _TYPEDEF_NAME.search(bare)
+            if name and ended:
+                self._typedefs[name[1] or name[2]] = body
         self._records = {match[2]: match for match in _RECORD.finditer(text)}
+        packs = list(_PACK.finditer(text))
+        starts = [pack.start() for pack in packs]
+        self._packed = {
+            name
+            for name, record in self._records.items()
+            if (before := bisect(starts, record.start())) and packs[before - 1][1]
+        }
 
     def parse(self, declaration: str) -> tuple[str, CType]:
         """The declared name, which may be empty, and its type."""
@@ -124,7 +139,8 @@ class Declarations:
         # Taken out while it is read, so that a typedef cannot refer to itself.
         body = self._typedefs.pop(name)
         try:
-            return self.parse(body)[1]
+            ctype, aligned = self.parse(body)[1], _ALIGNED.search(body)
+            return replace(ctype, align=int(aligned[1])) if aligned else ctype
         finally:
             self._typedefs[name] = body
 
@@ -166,7 +182,9 @@ class Declarations:
 
     def _record(self, name: str, follow_pointers: int) -> Layout:
         record = self._records.get(name)
-        if not record or record[1] == "union" or re.search(r"packed|:", record[3] + record[4]):
+        if not record or record[1] == "union" or name in self._packed:
+            return layouts.opaque()
+        if _PACKED_OR_BITS.search(record[3] + record[4]):
             return layouts.opaque()
         members: list[tuple[str | None, Layout]] = []
         for declaration in filter(str.strip, record[3].split(";")):
@@ -175,22 +193,38 @@ class Declarations:
             except DeclarationError:
                 return layouts.opaque()
             layout = self.layout(ctype, follow_pointers=follow_pointers)
+            if ctype.align:
+                layout = {**layout, "align": ctype.align}
             if aligned := _ALIGNED.search(declaration):
                 layout = {**layout, "align": int(aligned[1])}
             members.append((None if _PADDING.match(member) else member, layout))
         aligned = _ALIGNED.search(record[4])
-        return _without_bases(layouts.struct(members, int(aligned[1]) if aligned else 1))
+        return self._without_bases(layouts.struct(members, int(aligned[1]) if aligned else 1))
 
+    def _inherited_name(self, member: str) -> str | None:
+        """A base whose padding is reused is spelled out, each member as `__b_<base>_<name>`."""
+        for cut in re.finditer("_", member) if member.startswith("__b_") else ():
+            if f"__SO__{member[4 : cut.start()]}" in self._records:
+                rest = member[cut.end() :]
+                return self._inherited_name(rest) or rest
+        return None
 
-def _without_bases(layout: Layout) -> Layout:
-    """Lists a base class's members as the struct's own."""
-    if layout["kind"] != "struct":
-        return layout
-    fields = []
-    for field in layout["fields"]:
-        if field["name"].startswith("__b_") and field["layout"]["kind"] == "struct":
-            inherited = field["layout"]["fields"]
-            fields += [{**f, "offset": f["offset"] + field["offset"]} for f in inherited]
-        else:
-            fields.append(field)
-    return {**layout, "fields": fields}
+    def _without_bases(self, layout: Layout) -> Layout:
+        """Lists a base class's members as the struct's own."""
+        if layout["kind"] != "struct":
+            return layout
+        fields = []
+        for field in layout["fields"]:
+            name = self._inherited_name(field["name"]) or field["name"]
+            if name.startswith("__b_") and field["layout"]["kind"] == "struct":
+                inherited = field["layout"]["fields"]
+                fields += [{**f, "offset": f["offset"] + field["offset"]} for f in inherited]
+            else:
+                fields.append({**field, "name": name})
+        # As in C++, a name means the derived class's member. The one it hides gains a `_`.
+        used: set[str] = set()
+        for field in reversed(fields):
+            while field["name"] in used:
+                field["name"] += "_"
+            used.add(field["name"])
+        return {**layout, "fields": fields}

@@ -16,11 +16,14 @@ from pants_gpu.core.cdecl import CType, DeclarationError, Declarations, closing,
 from pants_gpu.core.errors import GpuBuildError
 from pants_gpu.core.ptx import PtxParameter, parse_ptx, parse_usage
 
-_MARKER = re.compile(r'^#(?: \d+ "(.*)")?.*\n', re.MULTILINE)
+_MARKER = re.compile(r'^#(?!pragma pack)(?: \d+ "(.*)")?.*\n', re.MULTILINE)
 _DEFINITION = re.compile(r"__global__ __var_used__ (?!extern)[^\n;{]*?\bvoid ([\w$]+)\(")
 _VARIABLE = re.compile(r"^[^\n{};=]*__(?:device|constant)__ [^\n{};=]*(?=;| = )", re.MULTILINE)
 _INSTANCE = re.compile(r"pants_gpu_instance_(\w+) = \(\(void \*\)\(?&?([\w$]+)\)")
-_STUB = re.compile(r"__cudaLaunchPrologue\(\d+\);(.*?)__cudaLaunch\(\(\(char \*\)(.*)\), \w+\);")
+# __cudaLaunch gained its second argument in CUDA 13.
+_STUB = re.compile(
+    r"__cudaLaunchPrologue\(\d+\);(.*?)__cudaLaunch\(\(\(char \*\)(.*)\)(?:, \w+)?\);"
+)
 _REGISTRATION = re.compile(r"__cudaRegisterEntry\(\w+, ([^;]*), ([\w$]+), [^,;]*\);")
 _GENERATED_SYMBOL = re.compile(r"pants_gpu_instance_|__T\d|\$|_ZZ|_ZT[VIS]|_ZGV")
 

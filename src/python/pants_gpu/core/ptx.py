@@ -6,22 +6,24 @@ import math
 import re
 from dataclasses import dataclass
 
+from pants_gpu.core.errors import GpuBuildError
 from pants_gpu.core.layouts import round_up
 
-_COMMENT = re.compile(r"//[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
-_ENTRY = re.compile(r"\.entry\s+([\w$%]+)\s*(?:\(([^()]*)\))?[^{};()]*\{")
-_DECLARATION = r"\.([a-z]+)(\d+)(?:\s*\.\w+(?:\s+\d+)?)*\s+([\w$%]+)\s*((?:\[\d+\]\s*)*)"
-_PARAMETER = re.compile(r"\.param\s+(?:\.align\s+(\d+)\s+)?" + _DECLARATION)
+# Strings go with the comments: a `.file` path may hold `/*`, and a `.pragma` may precede a body.
+_IGNORED = re.compile(r'//[^\n]*|/\*.*?(?:\*/|\Z)|"[^"\n]*"(?:\s*;)?', re.DOTALL)
+_ENTRY = re.compile(r"\.entry\s+([\w$%]+)\s*(?:\(([^()]*)\))?[^{};()]*(\{?)")
+_DECLARATION = r"\.([busf]|bf)(\d{1,3})(?:\s*\.\w+(?:\s+\d+)?)*\s+([\w$%]+)\s*((?:\[\d+\]\s*)*)"
+_PARAMETER = re.compile(r"\.param\s*(?:\.align\s+(\d+)\s*)?" + _DECLARATION)
 _VARIABLE = re.compile(
     r"^(?:\.visible |\.weak )?\.(global|const) (?:\.attribute\S* )?\.align \d+ " + _DECLARATION,
     re.MULTILINE,
 )
 _USAGE = {
     "registers": r"Used (\d+) registers",
-    "shared_bytes": r"(\d+) bytes smem",
-    "stack_bytes": r"(\d+) bytes stack frame",
-    "spill_store_bytes": r"(\d+) bytes spill stores",
-    "spill_load_bytes": r"(\d+) bytes spill loads",
+    "shared_bytes": r"\b(\d+) bytes smem",
+    "stack_bytes": r"\b(\d+) bytes stack frame",
+    "spill_store_bytes": r"\b(\d+) bytes spill stores",
+    "spill_load_bytes": r"\b(\d+) bytes spill loads",
 }
 
 
@@ -46,11 +48,19 @@ def _size(bits: str, dimensions: str) -> int:
 
 
 def parse_ptx(text: str) -> Ptx:
-    text = _COMMENT.sub(" ", text)
+    text = _IGNORED.sub(" ", text)
     kernels = {}
-    for symbol, declared in _ENTRY.findall(text):
+    for symbol, declared, body in _ENTRY.findall(text):
+        if not body:
+            continue
         parameters, offset = [], 0
-        for align, letter, bits, name, dimensions in _PARAMETER.findall(declared):
+        for declaration in filter(None, map(str.strip, declared.split(","))):
+            if not (match := _PARAMETER.fullmatch(declaration)):
+                raise GpuBuildError(
+                    f"The PTX kernel {symbol} has a parameter that cannot be read: "
+                    f"`{declaration}`.\nDeclare it like `.param .u64 x` or `.param .b8 x[16]`."
+                )
+            align, letter, bits, name, dimensions = match.groups()
             size = _size(bits, dimensions)
             offset = round_up(offset, max(int(align or 0), int(bits) // 8, 1))
             parameters.append(PtxParameter(name, letter + bits, size, offset, bool(dimensions)))

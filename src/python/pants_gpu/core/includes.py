@@ -18,6 +18,7 @@ MAX_SOURCE_BYTES = 64 * 2**20
 _LEXEME = re.compile(
     r"""(?P<gone> //[^\n]* | /\*.*?(?:\*/|\Z)
                 | \b(?:u8|[uUL])?R"(?P<tag>[^\s()\\]{0,16})\(.*?(?:\)(?P=tag)"|\Z) )
+        | \binclude[ \t]*<[^<>\n]*>
         | \b\d(?:[\w.]|'\w)* | "(?:\\.|[^"\\\n])*"? | '(?:\\.|[^'\\\n])*'?""",
     re.VERBOSE | re.DOTALL,
 )

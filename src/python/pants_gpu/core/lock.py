@@ -14,6 +14,7 @@ from pants_gpu.core.errors import GpuBuildError
 
 FORMAT = 1
 
+_ARCH = re.compile(r"[a-z][a-z0-9_]*")
 _WORD = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.+!-]*")
 
 
@@ -79,7 +80,10 @@ def parse_lock(content: bytes, origin: str) -> Lock:
         packages = tuple(Package(**entry) for entry in data["package"])
         for package in packages:
             _check(package)
-        return Lock(origin, str(data["version"]), tuple(map(str, data["archs"])), packages)
+        archs = data["archs"]
+        if not isinstance(archs, list) or not all(_ARCH.fullmatch(str(arch)) for arch in archs):
+            raise ValueError(f"{archs!r} is not a list of architectures")
+        return Lock(origin, str(data["version"]), tuple(archs), packages)
     except (LookupError, TypeError, ValueError) as error:
         cause = f"it has no {error}" if isinstance(error, KeyError) else str(error)
         raise GpuBuildError(
@@ -92,9 +96,9 @@ def _check(package: Package) -> None:
     for field in fields(package):
         value = getattr(package, field.name)
         if field.name == "size":
-            valid = isinstance(value, int) and value > 0
+            valid = type(value) is int and value > 0
         elif field.name == "sha256":
-            valid = bool(re.fullmatch(r"[0-9a-f]{64}", str(value)))
+            valid = isinstance(value, str) and bool(re.fullmatch(r"[0-9a-f]{64}", value))
         else:
             valid = isinstance(value, str) and bool(_WORD.fullmatch(value))
         if not valid:

@@ -10,7 +10,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 LAUNCH_KEYWORDS = ("grid", "block", "shared_mem", "stream", "cooperative", "cluster")
-MODULE_ATTRIBUTES = ("library",)
+MODULE_ATTRIBUTES = ("library", "_bind", "_b", "_gpu")
 
 _LONGEST_NAME = 80
 
@@ -24,7 +24,11 @@ def identifier(text: str, reserved: Collection[str] = ()) -> str:
     if name[0].isdigit():
         name = "_" + name
     special = name.startswith("__") and name.endswith("__")
-    return name + "_" if keyword.iskeyword(name) or special or name in reserved else name
+    if keyword.iskeyword(name) or special:
+        name += "_"
+    while name in reserved:
+        name += "_"
+    return name
 
 
 def parameter_names(names: Sequence[str]) -> list[str]:
@@ -73,8 +77,10 @@ def python_names(entities: Sequence[Entity], taken: Collection[str]) -> list[str
         [entity.source for entity in entities],
     )
 
+    reserved = {*taken, *MODULE_ATTRIBUTES}
+
     def named() -> list[str]:
-        return [identifier(text, (*taken, *MODULE_ATTRIBUTES)) for text in texts]
+        return [identifier(text, reserved) for text in texts]
 
     for level, detail in enumerate(details):
         groups: dict[str, list[int]] = {}

@@ -73,7 +73,9 @@ def download_archive(url: str, sha256: str, store: Path, network: Network) -> Pa
     def transfer(url: str, sink: _Sink) -> None:
         import requests
 
-        with requests.get(url, stream=True, timeout=_TIMEOUT_SECONDS) as response:
+        # The hash is of the file itself, so the server must not compress it on the way.
+        headers = {"Accept-Encoding": "identity"}
+        with requests.get(url, headers=headers, stream=True, timeout=_TIMEOUT_SECONDS) as response:
             response.raise_for_status()
             shutil.copyfileobj(response.raw, sink)
 
@@ -123,4 +125,5 @@ def _download(
 
 
 def without_credentials(message: str) -> str:
-    return re.sub(r"(?<=://)[^/@\s]+@", "", message)
+    """Drops `user:password@`, and the `/t/<token>` of a private conda channel."""
+    return re.sub(r"(?<=://)[^/\s]+@|/t/[^/\s]+(?=/)", "", message)

@@ -17,10 +17,16 @@ _SETTINGS = [
     "core.eol=lf",
     "core.symlinks=false",
     "core.sparseCheckout=true",
+    "core.sparseCheckoutCone=false",
     "core.hooksPath=/dev/null",
     "core.attributesFile=/dev/null",
     "protocol.ext.allow=never",
 ]
+# Git sets these for a hook. They would turn every command below on the user's own repository.
+_REPOSITORY_VARIABLES = {
+    *("GIT_DIR", "GIT_COMMON_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"),
+    *("GIT_OBJECT_DIRECTORY", "GIT_ALTERNATE_OBJECT_DIRECTORIES"),
+}
 
 
 def checkout(
@@ -29,13 +35,15 @@ def checkout(
     if not shutil.which("git"):
         raise GpuBuildError("`commit` needs git on PATH. Install it, or use `url` and `sha256`.")
 
+    env = {name: value for name, value in os.environ.items() if name not in _REPOSITORY_VARIABLES}
+
     def git(*args: str, attempts: int = 1) -> None:
         settings = [word for setting in _SETTINGS for word in ("-c", setting)]
         for _ in range(attempts):
             result = subprocess.run(
                 ["git", *settings, *args],
                 cwd=tree,
-                env={**os.environ, "GIT_TERMINAL_PROMPT": "0"},
+                env={**env, "GIT_TERMINAL_PROMPT": "0"},
                 capture_output=True,
                 text=True,
             )

@@ -8,6 +8,7 @@ import posixpath
 import shutil
 import tarfile
 import zipfile
+import zlib
 from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -88,7 +89,8 @@ def _add_links(tree: Path, links: dict[str, str]) -> None:
 
 
 def _members(archive: Path, name: str) -> Iterator[tuple[str, IO[bytes]]]:
-    if zipfile.is_zipfile(archive):
+    # Asked this way round, because a tar whose last file is a zip also passes for a zip.
+    if not tarfile.is_tarfile(archive):
         with zipfile.ZipFile(archive) as zipped:
             for info in zipped.infolist():
                 _refuse_escape(name, info.filename)
@@ -98,12 +100,14 @@ def _members(archive: Path, name: str) -> Iterator[tuple[str, IO[bytes]]]:
     with tarfile.open(archive) as tarred:
         for member in tarred:
             _refuse_escape(name, member.name, member.linkname if member.issym() else "")
-            if member.isfile() and (content := tarred.extractfile(member)):
+            if member.islnk():
+                _refuse_escape(name, member.linkname)
+            if (member.isfile() or member.islnk()) and (content := tarred.extractfile(member)):
                 yield member.name, content
 
 
 def unpack_archive(archive: Path, name: str, tree: Path, keep: Sequence[str]) -> None:
-    """Takes the regular files that match `keep`, at the top or under one enclosing directory."""
+    """Takes the files that match `keep`, at the top or under one enclosing directory."""
     tree.mkdir()
     try:
         for entry, content in _members(archive, name):
@@ -114,5 +118,5 @@ def unpack_archive(archive: Path, name: str, tree: Path, keep: Sequence[str]) ->
                     with (tree / path).open("wb") as file:
                         shutil.copyfileobj(content, file)
                     break
-    except (tarfile.TarError, zipfile.BadZipFile, EOFError):
+    except (tarfile.TarError, zipfile.BadZipFile, zlib.error, EOFError, KeyError):
         raise GpuBuildError(f"{name} is not a whole tar or zip archive.") from None

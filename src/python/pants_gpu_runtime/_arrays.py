@@ -4,25 +4,26 @@ from __future__ import annotations
 
 import ctypes
 import sys
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any
 
+from ._gpu import DEFAULT_STREAMS, Gpu
 from ._values import Layout, check_elements, kind_of
 
-if TYPE_CHECKING:
-    from ._gpu import Gpu
-
-_LEGACY_STREAM = 1
 _DLPACK_CPU = 1
 
 
-class View(NamedTuple):
-    address: int
-    # None for a structured array.
-    dtype: str | None
-    itemsize: int
-    contiguous: bool
-    device: int
-    writable: bool = True
+class View:
+    def __init__(
+        self,
+        address: int,
+        dtype: str | None,
+        itemsize: int,
+        contiguous: bool,
+        device: int,
+        writable: bool = True,
+    ) -> None:
+        self.address, self.dtype, self.itemsize = address, dtype, itemsize
+        self.contiguous, self.device, self.writable = contiguous, device, writable
 
 
 def check_view(layout: Layout, view: View, device: int) -> None:
@@ -50,28 +51,37 @@ def is_c_contiguous(shape: tuple[int, ...], strides: tuple[int, ...] | None, ite
     return True
 
 
-def _dtype_name(dtype: Any) -> str | None:
-    return None if dtype.name.startswith("void") else str(dtype.name)
+def dtype_name(dtype: Any) -> str | None:
+    """Takes NumPy's or PyTorch's. A structured dtype has no name."""
+    name: str = getattr(dtype, "name", "") or str(dtype).removeprefix("torch.")
+    return None if name.startswith("void") else name
 
 
-def _is_tensor(value: Any) -> bool:
+def is_tensor(value: Any) -> bool:
     return "torch" in sys.modules and isinstance(value, sys.modules["torch"].Tensor)
 
 
-def _torch_stream(device: int) -> int:
-    return int(sys.modules["torch"].cuda.current_stream(device).cuda_stream)
+def torch_stream(device: int) -> int:
+    torch = sys.modules["torch"]
+    # The public way takes longer than a launch.
+    if raw := getattr(torch._C, "_cuda_getCurrentRawStream", None):
+        return int(raw(device))
+    return int(torch.cuda.current_stream(device).cuda_stream)
 
 
 def choose_stream(gpu: Gpu, device: int, given: Any, values: tuple[Any, ...]) -> int:
     if given is None:
-        current = gpu.current_stream()
-        only_torch = any(map(_is_tensor, values)) and not any(
-            isinstance(value, gpu.cupy.ndarray) for value in values
-        )
-        return _torch_stream(device) if only_torch and not current else current
-    for name in ("ptr", "cuda_stream"):
-        given = getattr(given, name, given)
-    if hasattr(given, "__cuda_stream__"):
+        current: int = gpu.current_stream().ptr
+        if current or not any(map(is_tensor, values)):
+            return current
+        theirs = torch_stream(device)
+        mixed = any(isinstance(value, gpu.cupy.ndarray) for value in values)
+        return current if mixed and not gpu.is_capturing(theirs) else theirs
+    if isinstance(given, (gpu.cupy.cuda.Stream, gpu.cupy.cuda.ExternalStream)):
+        given = given.ptr
+    elif hasattr(given, "cuda_stream"):
+        given = given.cuda_stream
+    elif hasattr(given, "__cuda_stream__"):
         given = given.__cuda_stream__()[1]
     if type(given) is not int or given < 0:
         raise TypeError(f"stream needs a stream or its handle, and got a {kind_of(given)}")
@@ -83,7 +93,8 @@ class Arrays:
 
     def __init__(self, gpu: Gpu, device: int, stream: int) -> None:
         self._gpu, self._device, self._stream = gpu, device, stream
-        self._alive: list[Any] = []
+        # Arrays whose owners do not say which stream they use.
+        self.borrowed: list[Any] = []
         self._producers: set[int] = set()
 
     def address_of(self, layout: Layout, value: Any) -> int:
@@ -99,19 +110,17 @@ class Arrays:
 
     def other_streams(self) -> list[int]:
         """The streams on which other libraries use these arrays."""
-        same = {0, _LEGACY_STREAM} if self._stream in (0, _LEGACY_STREAM) else {self._stream}
-        others = sorted(self._producers - same)
+        same = DEFAULT_STREAMS if self._stream in DEFAULT_STREAMS else (self._stream,)
+        others = sorted(self._producers.difference(same))
         # A captured launch runs at replay, and may not wait for work outside its graph.
-        if others and self._stream and self._gpu.runtime.streamIsCapturing(self._stream):
-            return []
-        return others
+        return [] if others and self._gpu.is_capturing(self._stream) else others
 
     def _view(self, value: Any) -> View:
         if isinstance(value, self._gpu.cupy.ndarray):
             dtype, data = value.dtype, value.data
             contiguous = value.flags.c_contiguous
-            return View(data.ptr, _dtype_name(dtype), dtype.itemsize, contiguous, data.device_id)
-        if _is_tensor(value):
+            return View(data.ptr, dtype_name(dtype), dtype.itemsize, contiguous, data.device_id)
+        if is_tensor(value):
             return self._tensor(value)
         has_dlpack = hasattr(value, "__dlpack__")
         if has_dlpack and value.__dlpack_device__()[0] == _DLPACK_CPU:
@@ -120,25 +129,26 @@ class Arrays:
         if interface and (interface.get("stream") or not has_dlpack):
             return self._interface(interface)
         if has_dlpack:
-            # The producer makes the stream that is current here wait for its own work.
-            with self._gpu.cupy.cuda.ExternalStream(self._stream):
-                self._alive.append(self._gpu.cupy.from_dlpack(value))
-            writable = not (interface and interface["data"][1])
-            return self._view(self._alive[-1])._replace(writable=writable)
+            self.borrowed.append(self._gpu.from_dlpack(value, self._stream))
+            view = self._view(self.borrowed[-1])
+            # JAX's arrays are immutable, but its interface cannot describe bfloat16 or fp8.
+            is_jax = type(value).__module__.partition(".")[0] in ("jax", "jaxlib")
+            view.writable = not (is_jax or (interface and interface["data"][1]))
+            return view
         raise TypeError(f"needs a GPU array, None or a ctypes.c_void_p, and got a {kind_of(value)}")
 
     def _tensor(self, tensor: Any) -> View:
         # PyTorch's own protocols refuse bfloat16, fp8 and tensors that require gradients.
         if not tensor.is_cuda:
             raise TypeError(f"needs an array on the GPU, and got a tensor on {tensor.device}")
+        if tensor.layout != sys.modules["torch"].strided:
+            raise TypeError(f"needs a dense tensor, and got a {tensor.layout}")
         if tensor.is_conj() or tensor.is_neg():
             raise ValueError("got a lazily conjugated or negated tensor. Resolve it first")
-        self._producers.add(_torch_stream(tensor.device.index))
-        dtype = str(tensor.dtype).removeprefix("torch.")
-        contiguous = tensor.is_contiguous()
-        return View(
-            tensor.data_ptr(), dtype, tensor.element_size(), contiguous, tensor.device.index
-        )
+        device = tensor.get_device()
+        self._producers.add(torch_stream(device))
+        dtype, contiguous = dtype_name(tensor.dtype), tensor.is_contiguous()
+        return View(tensor.data_ptr(), dtype, tensor.element_size(), contiguous, device)
 
     def _interface(self, interface: dict[str, Any]) -> View:
         address, read_only = interface["data"]
@@ -149,4 +159,4 @@ class Arrays:
             self._producers.add(interface["stream"])
         contiguous = is_c_contiguous(interface["shape"], interface.get("strides"), dtype.itemsize)
         device = self._gpu.runtime.pointerGetAttributes(address).device if address else self._device
-        return View(address, _dtype_name(dtype), dtype.itemsize, contiguous, device, not read_only)
+        return View(address, dtype_name(dtype), dtype.itemsize, contiguous, device, not read_only)

@@ -1,30 +1,25 @@
-"""The parts of CuPy and the driver that the runtime uses. CuPy is imported here, and late."""
+"""The parts of CuPy that the runtime uses. CuPy is imported here, and late."""
 
 from __future__ import annotations
 
-import ctypes
 import functools
 import importlib
-from collections.abc import Callable, Sequence
+import threading
+from collections.abc import Callable
 from typing import Any
 
 from ._images import Device
 
-_CLUSTER_DIMENSION = 4
-_COOPERATIVE = 2
+# Two handles for the legacy default stream.
+DEFAULT_STREAMS = (0, 1)
 
 
-class _LaunchAttribute(ctypes.Structure):
-    _fields_ = (("id", ctypes.c_uint64), ("value", ctypes.c_uint * 16))
+class _StreamHandle:
+    def __init__(self, handle: int) -> None:
+        self._handle = handle
 
-
-class _LaunchConfig(ctypes.Structure):
-    _fields_ = (
-        ("shape_and_shared_mem", ctypes.c_uint * 7),
-        ("stream", ctypes.c_void_p),
-        ("attributes", ctypes.POINTER(_LaunchAttribute)),
-        ("count", ctypes.c_uint),
-    )
+    def __cuda_stream__(self) -> tuple[int, int]:
+        return 0, self._handle
 
 
 class Gpu:
@@ -34,12 +29,9 @@ class Gpu:
         self.runtime = cupy.cuda.runtime
         self.errors = (self.driver.CUDADriverError, self.runtime.CUDARuntimeError)
         self.is_amd: bool = self.runtime.is_hip
-        # Tells devices apart. On NVIDIA it also shows a thread that has no context yet.
-        self.context: Callable[[], int] = (
-            self.runtime.getDevice if self.is_amd else self.driver.ctxGetCurrent
-        )
-        streams = importlib.import_module("cupy_backends.cuda.stream")
-        self.current_stream: Callable[[], int] = streams.get_current_stream_ptr
+        self.current_stream: Callable[..., Any] = cupy.cuda.get_current_stream
+        self._borrowed: list[tuple[Any, object]] = []
+        self._borrowed_lock = threading.Lock()
 
     def activate(self) -> int:
         """Makes sure that this thread has the current device's context, and gives that device."""
@@ -63,32 +55,30 @@ class Gpu:
         self.runtime.eventRecord(event.ptr, producer)
         self.runtime.streamWaitEvent(waiter, event.ptr)
 
-    def launch_cluster(
-        self,
-        function: int,
-        shape: Sequence[int],
-        cluster: Sequence[int],
-        shared_mem: int,
-        stream: int,
-        arguments: int,
-        cooperative: bool,
-    ) -> None:
-        # CuPy does not wrap cuLaunchKernelEx.
-        attributes = (_LaunchAttribute * 2)(
-            _LaunchAttribute(_CLUSTER_DIMENSION, tuple(cluster)),
-            _LaunchAttribute(_COOPERATIVE, (1,)),
-        )
-        config = _LaunchConfig((*shape, shared_mem), stream, attributes, 1 + bool(cooperative))
-        status = _cuda_driver().cuLaunchKernelEx(
-            ctypes.byref(config), ctypes.c_void_p(function), ctypes.c_void_p(arguments), None
-        )
-        if status:
-            raise self.driver.CUDADriverError(status)
+    def is_capturing(self, stream: int) -> bool:
+        return stream not in DEFAULT_STREAMS and bool(self.runtime.streamIsCapturing(stream))
 
+    def from_dlpack(self, value: Any, stream: int) -> Any:
+        """A CuPy view of the array. Its owner makes `stream` wait for the work that fills it."""
+        if stream == self.current_stream().ptr:
+            return self.cupy.from_dlpack(value)
+        cuda = self.cupy.cuda
+        # CuPy 14 added the first and deprecated the second.
+        if hasattr(cuda.Stream, "from_external"):
+            current = cuda.Stream.from_external(_StreamHandle(stream))
+        else:
+            current = cuda.ExternalStream(stream)
+        with current:
+            return self.cupy.from_dlpack(value)
 
-@functools.cache
-def _cuda_driver() -> ctypes.CDLL:
-    return ctypes.CDLL("libcuda.so.1")
+    def keep_until_done(self, stream: int, arrays: object) -> None:
+        """Stops an owner that cannot be made to wait from reusing memory under a kernel."""
+        event = self.cupy.cuda.Event(disable_timing=True)
+        self.runtime.eventRecord(event.ptr, stream)
+        with self._borrowed_lock:
+            while self._borrowed and self._borrowed[0][0].done:
+                del self._borrowed[0]
+            self._borrowed.append((event, arrays))
 
 
 @functools.cache

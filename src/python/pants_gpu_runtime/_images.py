@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 # NVIDIA promises no binary compatibility to or from these.
 _TEGRA = {53, 62, 72, 87, 101, 110}
 
 
-class Device(NamedTuple):
-    # `sm_90`, or `gfx90a:sramecc+:xnack-`
-    arch: str
-    # The newest CUDA release that the driver supports.
-    driver: tuple[int, int] = (0, 0)
+class Device:
+    def __init__(self, arch: str, driver: tuple[int, int] = (0, 0)) -> None:
+        # `sm_90`, or `gfx90a:sramecc+:xnack-`
+        self.arch = arch
+        # The newest CUDA release that the driver supports.
+        self.driver = driver
 
 
 def _split(arch: str) -> tuple[bool, int, str]:

@@ -21,18 +21,16 @@ class Launcher:
         self.loader = loader
         self._entry = entry
         self._parameters = entry["parameters"]
-        # The kernel in each context that has launched it.
+        # The kernel on each device that has launched it.
         self.functions: dict[int, Function] = {}
         # Argument buffers that no launch is using. The driver reads one with the GIL released.
         self.spare: list[tuple[Any, int, Any]] = []
 
     def function(self) -> Function:
-        gpu = self.loader.gpu()
-        try:
-            return self.functions[gpu.context()]
-        except (KeyError, *gpu.errors):
-            loaded = self.loader.function(self._entry)
-            return self.functions.setdefault(gpu.context(), loaded)
+        device = self.loader.gpu().activate()
+        if device not in self.functions:
+            self.functions.setdefault(device, self.loader.function(self._entry, device))
+        return self.functions[device]
 
     def new_buffer(self) -> tuple[Any, int, Any]:
         """A buffer, and the address and owner of a table that points to each argument in it."""
@@ -41,6 +39,11 @@ class Launcher:
         starts = [ctypes.addressof(buffer) + p["offset"] for p in self._parameters]
         table = (ctypes.c_void_p * len(starts))(*starts)
         return memoryview(buffer).cast("B") if size else bytearray(), ctypes.addressof(table), table
+
+    def lacks_context(self) -> bool:
+        """Whether a launch failed only because it was its thread's first use of the GPU."""
+        gpu = self.loader.gpu()
+        return not gpu.is_amd and not gpu.driver.ctxGetCurrent()
 
     def failure(self, error: Exception) -> RuntimeError:
         return RuntimeError(f"{self.label} could not be launched: {error}")
@@ -88,10 +91,13 @@ class Launcher:
             for other in others:
                 gpu.wait(stream, other)
             if cluster:
+                from ._clusters import launch_clusters
+
                 function.allow_cluster(math.prod(cluster))
-                gpu.launch_cluster(
+                if status := launch_clusters(
                     function.ptr, shape, cluster, shared_mem, stream, table, cooperative
-                )
+                ):
+                    raise gpu.driver.CUDADriverError(status)
             elif cooperative:
                 gpu.driver.launchCooperativeKernel(function.ptr, *shape, shared_mem, stream, table)
             else:
@@ -99,5 +105,7 @@ class Launcher:
             # Their owners may read, write or free the arrays as soon as this returns.
             for other in others:
                 gpu.wait(other, stream)
+            if arrays.borrowed and not gpu.is_capturing(stream):
+                gpu.keep_until_done(stream, arrays.borrowed)
         except gpu.errors as error:
             raise self.failure(error) from None

@@ -13,6 +13,9 @@ from ._values import numpy_form
 _MAX_THREADS, _STATIC_SHARED, _MAX_DYNAMIC_SHARED, _NON_PORTABLE_CLUSTER = 0, 1, 8, 14
 _PORTABLE_CLUSTER_SIZE = 8
 
+# No image is ever unloaded. A graph may still use it, and unloading ruins a capture in progress.
+_LOADED: list[Any] = []
+
 
 class Function:
     """One kernel on one device."""
@@ -83,6 +86,7 @@ class Loader:
                     raise RuntimeError(
                         f"{self.name}: the driver refused the {arch} image of {source}: {error}"
                     ) from None
+                _LOADED.append(module)
                 self._modules[device, source] = arch, module
         arch, module = self._modules[device, source]
         if arch not in entry["archs"]:
@@ -92,8 +96,7 @@ class Loader:
             )
         return module
 
-    def function(self, entry: dict[str, Any]) -> Function:
-        device = self.gpu().activate()
+    def function(self, entry: dict[str, Any], device: int) -> Function:
         function = self._module(entry, device).get_function(entry["symbol"])
         return Function(f"{self.name}.{entry['name']}", self.gpu(), device, function)
 

@@ -79,7 +79,7 @@ def test_defines_and_paths_stay_text_and_reach_no_command_line():
 
 
 def test_an_awkward_source_path_reaches_no_command_line():
-    steps = plan(unit={"source": "a b/$x,y;.cu"})["steps"]
+    steps = plan(unit={"source": "a b/$x,y;.cu", "path_hash": "1f"})["steps"]
     assert not set("$; ") & set("".join(steps[PTX]["commands"][0]))
     assert steps[PREPROCESS]["files"]["gpu-unit.cu"] == '#include "a b/$x,y;.cu"\n'
 

@@ -12,7 +12,7 @@ _FIRST_RENUMBERED_LINE = 1_000_001
 _NOISE = re.compile(
     r"""\s*$ | ptxas\ info | \s+\d+\ bytes\ stack\ frame | Remark:\ The\ warnings\ can
     | \d+\ (catastrophic\ )?(error|warning)s?\ (detected|generated|and) | [cC]ompilation\ terminated
-    | ptxas\ fatal\s*:\ Ptx\ assembly\ aborted | (In\ file\ included|\s+)\ from\ gpu-unit""",
+    | ptxas\ fatal\s*:\ Ptx\ assembly\ aborted | (In\ file\ included|\s+)\ from\ .*[:,]$""",
     re.VERBOSE,
 )
 _LOCATION = re.compile(r"^(?P<path>[^\s(:][^(:]*)(?P<line>\(\d+\):|:\d+:)")

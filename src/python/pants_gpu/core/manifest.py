@@ -112,7 +112,7 @@ def build_manifest(
             ]
         else:
             entity["type"] = readable(entity["type"])
-    named = _name(entities, {image["source"]: image["file"].split(".")[0] for image in images})
+    named = _name(entities, {image["source"]: image["file"].rsplit(".", 2)[0] for image in images})
     return {
         "format": FORMAT,
         "platform": plan["platform"],

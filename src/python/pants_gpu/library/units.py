@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -51,6 +52,7 @@ class Unit:
     def for_plan(self) -> dict[str, Any]:
         return {
             "source": self.source,
+            "path_hash": hashlib.sha256(self.source.encode()).hexdigest()[:16],
             "name": self.name,
             "include_dirs": list(self.include_dirs),
             "cutlass": self.cutlass,

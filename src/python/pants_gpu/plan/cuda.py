@@ -3,9 +3,12 @@
 CUDA_OWNED_FLAGS = {
     "--compile": "output",
     "--cubin": "",
-    "--device-c": "rdc",
+    "--device-c": "",
     "--device-debug": "debug_info",
+    "--dlink-time-opt": "",
     "--fatbin": "",
+    "--preprocess": "",
+    "--system-include": "include_dirs",
     "--frandom-seed": "",
     "--generate-code": "archs",
     "--generate-line-info": "debug_info",
@@ -17,7 +20,7 @@ CUDA_OWNED_FLAGS = {
     "--options-file": "",
     "--output-file": "",
     "--ptx": "",
-    "--relocatable-device-code": "rdc",
+    "--relocatable-device-code": "",
     "--shared": "output",
     "--std": "std",
     "--use_fast_math": "fast_math",
@@ -31,8 +34,8 @@ CUDA_OWNED_FLAGS = {
     "-ccbin": "",
     "-code": "archs",
     "-cubin": "",
-    "-dc": "rdc",
-    "-dlto": "lto",
+    "-dc": "",
+    "-dlto": "",
     "-fatbin": "",
     "-frandom-seed": "",
     "-g": "debug_info",
@@ -43,13 +46,13 @@ CUDA_OWNED_FLAGS = {
     "-o": "",
     "-optf": "",
     "-ptx": "",
-    "-rdc": "rdc",
+    "-rdc": "",
     "-shared": "output",
     "-std": "std",
     "-use_fast_math": "fast_math",
 }
 
-_SAFE = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789./-"
+_SAFE = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789./-_"
 
 # Numbers the lines of the user's files from 1000001, leaving out blank ones, and writes each one's
 # true number to lines.txt. A comment edit then leaves unit.cup unchanged, and nothing recompiles.
@@ -117,6 +120,8 @@ def _naming(unit, toolkit):
     # type: (dict, dict) -> list[str]
     """Private symbols are otherwise named after the absolute path and the process id."""
     name = _plain(unit["source"])
+    if name != unit["source"]:
+        name = unit["path_hash"] + "/" + name
     flags = ["-Xcudafe=--orig_src_path_name={},--orig_src_file_name={}".format(name, name)]
     seeded = [int(part) for part in toolkit["version"].split(".")[:2]] >= [12, 9]
     return flags + (["--frandom-seed=" + name] if seeded else [])
@@ -244,8 +249,8 @@ def plan_cuda(settings, units, archs, toolkit):
 
     Args:
       settings: the target's fields, already checked.
-      units: each a `source`, its output `name`, the `include_dirs` that it needs, whether it uses
-        `cutlass`, and the templates to `instantiate` in it.
+      units: each a `source` and its `path_hash`, its output `name`, the `include_dirs` that it
+        needs, whether it uses `cutlass`, and the templates to `instantiate` in it.
       archs: the `images` of `resolve_archs`.
       toolkit: has the CUDA `version`.
 

@@ -16,7 +16,7 @@ def _is_identifier(text):
 def _flag_error(flag, owned):
     # type: (str, dict[str, str]) -> str
     for pattern, field in owned.items():
-        if flag.split("=")[0] == pattern or (pattern.endswith("*") and flag.startswith(pattern[:-1])):
+        if flag.split("=")[0].split(" ")[0] == pattern or (pattern.endswith("*") and flag.startswith(pattern[:-1])):
             return "has `{}` in `flags`, but the rule owns that flag.\n{}".format(
                 flag,
                 "Use the `{}` field instead.".format(field) if field else "Remove it.",

@@ -51,14 +51,14 @@ def import_fetcher(home: Path) -> None:
     sys.path[:0] = [str(home / "bootstrap"), str(REPOSITORY / "src/python")]
 
 
-def conda_tree(home: Path, component: str) -> Path:
+def conda_tree(home: Path, component: str, lock_file: Path = PINS / "locks/tools.toml") -> Path:
     from pants_gpu.core.errors import GpuBuildError
     from pants_gpu.core.lock import host_platform, parse_lock
     from pants_gpu.fetch.download import Network
     from pants_gpu.fetch.recipes import tree_source
     from pants_gpu.fetch.trees import ensure_tree
 
-    lock = parse_lock((PINS / "locks/tools.toml").read_bytes(), "3rdparty/locks/tools.toml")
+    lock = parse_lock(lock_file.read_bytes(), str(lock_file))
     network = Network(os.environ.get("PANTS_GPU_CONDA_MIRROR"))
     try:
         source = tree_source(lock, host_platform(), component)

@@ -1,0 +1,205 @@
+"""Drives a real Pants in a scratch repository."""
+
+import hashlib
+import json
+import os
+import re
+import shutil
+import signal
+import subprocess
+import sys
+import threading
+import time
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from textwrap import dedent
+
+CHECKOUT = Path(__file__).resolve().parents[1]
+LAUNCHER = str(CHECKOUT / "pants")
+PANTS = os.environ.get("PANTS_GPU_TEST_PANTS", LAUNCHER)
+REQUIREMENTS = ["py-rattler==0.25.*", "requests"]
+BACKENDS = ["pants.backend.python", "pants.backend.shell", "pants_gpu.cuda"]
+DEAD_MIRROR = "http://127.0.0.1:9/channel"
+KERNEL = "__global__ void fill(float* x) { x[threadIdx.x] = 1; }\n"
+
+_RECORD = re.compile(r"^(?=\d\d:\d\d:\d\d\.\d\d \[)", re.MULTILINE)
+
+
+@dataclass
+class Result:
+    code: int
+    stdout: str
+    # What a user would see.
+    stderr: str
+    # The description of each process that really ran.
+    processes: list
+
+    @property
+    def compiled(self):
+        """(source's file name, architecture, stage) for each step that ran."""
+        steps = (re.fullmatch(r"Compile (.*) for (\S+) \((.*)\)", p) for p in self.processes)
+        return {(Path(s[1]).name, s[2], s[3]) for s in steps if s and s[3] != "demangle"}
+
+    @property
+    def sources(self):
+        return {source for source, _, _ in self.compiled}
+
+
+def _result(code, stdout, stderr):
+    records = _RECORD.split(stderr)
+    spawned = [record for record in records if "spawned local process" in record]
+    return Result(
+        code,
+        stdout,
+        "".join(record for record in records if "[DEBUG]" not in record[:24]),
+        [re.search(r'description: "(.*?)", level', record)[1] for record in spawned],
+    )
+
+
+class Repo:
+    def __init__(self, root, store, *, pants=PANTS, backends=BACKENDS, config="", **options):
+        self.root, self.pants = root, pants
+        self.options = {
+            "backend_packages": backends,
+            "pythonpath": [str(CHECKOUT / "src/python")],
+            "plugins": REQUIREMENTS,
+            "local_store_dir": str(store),
+            "log_levels_by_target": {"process_execution::local": "debug"},
+            "pants_ignore": ["/dist", ".*/"],
+            "colors": False,
+            **options,
+        }
+        lines = [
+            f"{key} = {json.dumps(repr(value) if isinstance(value, dict) else value)}"
+            for key, value in self.options.items()
+        ]
+        self.write(
+            {
+                "pants.toml": "[GLOBAL]\n"
+                + "\n".join(lines)
+                + '\n[anonymous-telemetry]\nenabled = false\n[source]\nroot_patterns = ["/src"]\n'
+                + f'[python-bootstrap]\nsearch_path = ["{Path(sys.base_prefix) / "bin"}", "<PATH>"]\n'
+                + '[python]\ninterpreter_constraints = ["==3.12.*"]\n'
+                + dedent(config)
+            }
+        )
+
+    def write(self, files):
+        for name, content in files.items():
+            path = self.root / name
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(content if isinstance(content, bytes) else dedent(content).encode())
+
+    def start(self, *args, env=None):
+        return subprocess.Popen(
+            [self.pants, *args],
+            cwd=self.root,
+            env={**os.environ, "PANTS_CUDA_ARCHS": "['sm_90']", **(env or {})},
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            text=True,
+        )
+
+    def finish(self, process, stdin=""):
+        stdout, stderr = process.communicate(stdin, timeout=900)
+        return _result(process.returncode, stdout, stderr)
+
+    def run(self, *args, env=None, stdin=""):
+        result = self.finish(self.start(*args, env=env), stdin)
+        assert result.code == 0, result.stderr + result.stdout
+        return result
+
+    def fail(self, *args, env=None):
+        """The message of a run that must fail cleanly."""
+        result = self.finish(self.start(*args, env=env))
+        assert result.code != 0, result.stderr
+        assert "Traceback (most recent" not in result.stderr
+        return result.stderr + result.stdout
+
+    def dist(self, directory=""):
+        base = self.root / "dist" / directory
+        return {str(p.relative_to(base)): p.read_bytes() for p in base.rglob("*") if p.is_file()}
+
+    def hashes(self, directory=""):
+        return {
+            name: hashlib.sha256(data).hexdigest() for name, data in self.dist(directory).items()
+        }
+
+    def manifest(self, directory):
+        return json.loads(self.dist(directory)["manifest.json"])
+
+    def kernels(self, directory):
+        return {kernel["name"]: kernel for kernel in self.manifest(directory)["kernels"]}
+
+    def clear(self):
+        for path in self.root.iterdir():
+            if path.name != "pants.toml" and (path.name == ".git" or path.name[0] != "."):
+                shutil.rmtree(path) if path.is_dir() else path.unlink()
+
+    def daemon(self):
+        files = [
+            *self.root.glob(".pids/*/pantsd/pid"),
+            *self.root.glob(".pants.d/pids/*/pantsd/pid"),
+        ]
+        return int(files[0].read_text()) if files else None
+
+    def stop(self):
+        if pid := self.daemon():
+            with suppress(ProcessLookupError):
+                os.kill(pid, signal.SIGTERM)
+
+
+def descendant(pid, name, timeout=120):
+    """Waits for a process of that name below `pid`."""
+    deadline = time.monotonic() + timeout
+    while time.monotonic() < deadline:
+        parents, named = {}, []
+        for stat in Path("/proc").glob("[0-9]*/stat"):
+            with suppress(OSError):
+                head, _, tail = stat.read_text().rpartition(") ")
+                parents[int(stat.parent.name)] = int(tail.split()[1])
+                named += [int(stat.parent.name)] if head.endswith(f"({name}") else []
+        for candidate in named:
+            ancestor = candidate
+            while ancestor not in (pid, None):
+                ancestor = parents.get(ancestor)
+            if ancestor == pid:
+                return candidate
+        time.sleep(0.02)
+    raise AssertionError(f"no {name} started")
+
+
+@contextmanager
+def serving(directory):
+    """Yields a loopback URL for a directory, and the list of paths that were asked for."""
+    requests = []
+
+    class Handler(SimpleHTTPRequestHandler):
+        def log_request(self, *_):
+            requests.append(self.path)
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(Handler, directory=directory)) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}", requests
+        server.shutdown()
+
+
+def git(directory, *args):
+    identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"]
+    return output("git", *identity, *args, cwd=directory).strip()
+
+
+def output(*command, **options):
+    result = subprocess.run(command, capture_output=True, text=True, **options)
+    assert result.returncode == 0, result.stdout + result.stderr
+    return result.stdout
+
+
+def toolchain(name="cuda-13.0", component="compiler"):
+    """The directory of a shipped lock's tree, in a store of the tests' own."""
+    lock = CHECKOUT / f"src/python/pants_gpu/locks/{name}.toml"
+    return Path(output(sys.executable, CHECKOUT / "build-support/tool.py", component, lock).strip())

@@ -1,0 +1,111 @@
+"""One repository with the backends and resolves that real ones have."""
+
+import sys
+
+import pytest
+
+from harness import BACKENDS, KERNEL, Repo, output
+
+OTHERS = [
+    "pants.backend.codegen.protobuf.python",
+    "pants.backend.docker",
+    "pants.backend.experimental.adhoc",
+    "pants.backend.experimental.cc",
+    "pants.backend.python.lint.flake8",
+    "pants.backend.python.typecheck.mypy",
+]
+CONFIG = """\
+    enable_resolves = true
+    default_resolve = "one"
+    resolves = { one = "one.lock", two = "two.lock", tools = "tools.lock" }
+    [pytest]
+    install_from_resolve = "tools"
+    [mypy]
+    install_from_resolve = "tools"
+    args = ["--strict", "--explicit-package-bases"]
+    [flake8]
+    install_from_resolve = "tools"
+    [python-protobuf]
+    infer_runtime_dependency = false
+    """
+FILES = {
+    "BUILD": """\
+        python_requirement(name="tools", resolve="tools",
+                           requirements=["pytest<9", "mypy<1.20", "flake8"])
+        """,
+    "src/native/BUILD": "cc_sources()",
+    "src/native/size.h": "#define SIZE 4",
+    "src/proto/BUILD": "protobuf_sources()",
+    "src/proto/message.proto": 'syntax = "proto3";',
+    "src/kernels/BUILD": """\
+        python_source(name="writer", source="write.py")
+        adhoc_tool(name="generate", runnable=":writer", stdout="made.cu", root_output_directory="/")
+        cuda_library(name="generated", sources=[], dependencies=[":generate"])
+        cuda_library(name="ops")
+        """,
+    "src/kernels/write.py": 'print("__global__ void made() {}")\n',
+    "src/kernels/a.cu": '#include "native/size.h"\n' + KERNEL,
+    "src/app/BUILD": """\
+        python_sources(resolve=parametrize("one", "two"))
+        pex_binary(name="bin", entry_point="main.py", resolve="two")
+        python_tests(name="tests")
+        """,
+    "src/app/main.py": """\
+        from kernels import ops
+
+
+        def launch() -> None:
+            ops.fill(None, grid=1, block=(32, 1))
+
+
+        print(ops.library, ops.fill.demangled)
+        """,
+    "src/app/test_ops.py": """\
+        from kernels import ops
+
+
+        def test_kernels() -> None:
+            assert list(ops.library.kernels) == ["fill"]
+        """,
+}
+
+
+@pytest.fixture(scope="module")
+def repo(tmp_path_factory, store):
+    repo = Repo(tmp_path_factory.mktemp("busy"), store, backends=BACKENDS + OTHERS, config=CONFIG)
+    repo.write(FILES)
+    repo.run("generate-lockfiles", "--resolve=tools")
+    yield repo
+    repo.stop()
+
+
+def test_kernels_reach_a_pex_in_any_resolve(repo):
+    found = repo.run("dependencies", "--transitive", "src/app:bin").stdout.split()
+    assert {"src/kernels:ops", "src/native/size.h"} <= set(found)
+    assert "pants_gpu" not in repo.run("package", "src/app:bin").stderr
+    printed = output(sys.executable, repo.root / "dist/src.app/bin.pex")
+    assert printed == "kernels.ops holds fill for sm_90 fill(float*)\n"
+
+
+def test_kernels_load_under_test_and_lint_leaves_them_alone(repo):
+    assert "test_ops.py:tests succeeded" in repo.run("test", "src/app:tests").stderr
+    assert "flake8 succeeded" in repo.run("lint", "src/app:", "src/kernels:").stderr
+
+
+def test_mypy_catches_a_missing_argument(repo):
+    assert "mypy succeeded" in repo.run("check", "src/app/test_ops.py").stderr
+    repo.write(
+        {"src/app/wrong.py": "from kernels import ops\n\nops.fill(grid=1, block=1)\nops.nope\n"}
+    )
+    try:
+        message = repo.fail("check", "src/app/wrong.py@resolve=one", "src/app/main.py@resolve=one")
+    finally:
+        (repo.root / "src/app/wrong.py").unlink()
+    assert 'Missing positional argument "x"' in message
+    assert 'no attribute "nope"' in message
+    assert "Found 2 errors in 1 file" in message
+
+
+def test_an_adhoc_tool_can_write_a_source(repo):
+    repo.run("package", "src/kernels:generated")
+    assert list(repo.kernels("src.kernels/generated")) == ["made"]

@@ -1,0 +1,135 @@
+import hashlib
+import re
+import tarfile
+import uuid
+
+import pytest
+
+from harness import CHECKOUT, DEAD_MIRROR, KERNEL, git, serving
+
+LOCK = (CHECKOUT / "src/python/pants_gpu/locks/cuda-13.0.toml").read_text()
+USER = {
+    "src/k/BUILD": "cuda_library(archs=['compute_90'])",
+    "src/k/a.cu": "#include <cutlass/cutlass.h>\n#include <cutlass/util/tool.h>\n"
+    "constexpr int host() { return 0; }\n"
+    "__global__ void k(int* x) { *x = MAIN + TOOL + host(); }",
+}
+
+
+def fake_cutlass(root):
+    """Unique, so that no earlier run has it in a cache."""
+    files = {
+        "include/cutlass/cutlass.h": f"#define MAIN 4200 // {uuid.uuid4()}\n",
+        "tools/util/include/cutlass/util/tool.h": "#define TOOL 42\n",
+        "examples/large.cu": "",
+    }
+    for name, text in files.items():
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).write_text(text)
+
+
+def unfetched_lock(repo):
+    unknown = hashlib.sha256(uuid.uuid4().bytes).hexdigest()
+    repo.write({"cuda.toml": re.sub(r'sha256 = "\w+"', f'sha256 = "{unknown}"', LOCK, count=1)})
+    return "--cuda-lockfile=cuda.toml", "--gpu-download-retries=1"
+
+
+def test_only_a_compile_downloads_and_a_bad_download_is_named(repo, tmp_path):
+    repo.write(
+        {
+            "src/k/BUILD": "cuda_library()",
+            "src/k/a.cu": KERNEL,
+            "src/h/BUILD": "cuda_library()",
+            "src/h/a.cuh": "",
+        }
+    )
+    with serving(tmp_path) as (url, requests):
+        options = (*unfetched_lock(repo), f"--gpu-conda-mirror={url}")
+        repo.run(*options, "list", "lint", "dependencies", "::")
+        repo.run(*options, "package", "src/h")
+        assert requests == []
+        message = repo.fail(*options, "package", "src/k")
+        assert "404" in message and "[gpu].conda_mirror" in message
+        (package,) = set(requests)
+        (tmp_path / package[1:]).parent.mkdir()
+        (tmp_path / package[1:]).write_bytes(b"cut short")
+        assert "truncated" in repo.fail(*options, "package", "src/k")
+    assert "127.0.0.1:9" in repo.fail(
+        *options, f"--gpu-conda-mirror={DEAD_MIRROR}", "package", "src/k"
+    )
+
+
+def test_a_released_cutlass_is_inferred_and_two_are_explained(repo):
+    repo.write(
+        {
+            "third/BUILD": "cutlass_headers(name='new', version='4.3.5')",
+            "src/k/BUILD": "cuda_library(archs=['compute_90'])",
+            "src/k/a.cu": "#include <cutlass/version.h>\n"
+            "__global__ void k(int* x) { *x = 1000 * CUTLASS_MAJOR + CUTLASS_MINOR; }",
+        }
+    )
+    assert repo.run("dependencies", "src/k").stdout.split() == ["third:new"]
+    repo.run("package", "src/k")
+    assert b"4003;" in repo.dist("src.k/k")["a.compute_90.ptx"]
+    repo.write({"old/BUILD": "cutlass_headers(version='3.8.0')"})
+    message = repo.fail("package", "src/k")
+    assert "old:old, third:new" in message and "`dependencies`" in message
+    repo.write({"src/k/BUILD": "cuda_library(archs=['compute_90'], dependencies=['old'])"})
+    repo.run("package", "src/k")
+    assert b"3008;" in repo.dist("src.k/k")["a.compute_90.ptx"]
+    repo.write({"old/BUILD": "cutlass_headers(version='1.0')"})
+    assert "3.8.0, 4.3.5" in repo.fail("package", "src/k")
+
+
+def test_cutlass_from_a_commit(repo, tmp_path):
+    fake_cutlass(tmp_path)
+    git(tmp_path, "init", "-q")
+    git(tmp_path, "add", ".")
+    git(tmp_path, "commit", "-qm", "headers")
+    commit = git(tmp_path, "rev-parse", "HEAD")
+    git(tmp_path, "rm", "-qr", "include")
+    git(tmp_path, "commit", "-qm", "later")
+    target = "cutlass_headers(commit='{}', repository='file://" + str(tmp_path) + "')"
+    repo.write({**USER, "third/BUILD": target.format(commit)})
+    repo.run("package", "src/k")
+    assert b"4242;" in repo.dist("src.k/k")["a.compute_90.ptx"]
+    repo.write({"third/BUILD": target.format("main")})
+    assert "not reproducible" in repo.fail("package", "src/k")
+    repo.write({"third/BUILD": target.format("1" * 40)})
+    assert "third:third" in repo.fail("--gpu-download-retries=0", "package", "src/k")
+
+
+@pytest.mark.parametrize("fault", [None, "mismatch", "escapes"])
+def test_cutlass_from_a_url(repo, tmp_path, fault):
+    fake_cutlass(tmp_path / "tree")
+    with tarfile.open(tmp_path / "c.tar.gz", "w:gz") as archive:
+        archive.add(tmp_path / "tree", "cutlass-9")
+        if fault == "escapes":
+            archive.addfile(tarfile.TarInfo("cutlass-9/../../evil.h"))
+    digest = hashlib.sha256((tmp_path / "c.tar.gz").read_bytes()).hexdigest()
+    with serving(tmp_path) as (url, requests):
+        sha256 = "0" * 64 if fault == "mismatch" else digest
+        repo.write(
+            {**USER, "third/BUILD": f"cutlass_headers(url='{url}/c.tar.gz', sha256='{sha256}')"}
+        )
+        if fault:
+            message = repo.fail("--gpu-download-retries=0", "package", "src/k")
+            assert "third:third" in message
+            assert (digest if fault == "mismatch" else "escapes its directory") in message
+            return
+        repo.run("package", "src/k")
+        assert b"4242;" in repo.dist("src.k/k")["a.compute_90.ptx"]
+        repo.write({"src/k/a.cu": USER["src/k/a.cu"] + "\n__global__ void more() {}"})
+        repo.run("package", "src/k")
+        assert requests == ["/c.tar.gz"]
+
+
+def test_a_goal_locks_another_version(repo):
+    repo.write({"src/k/BUILD": "cuda_library()", "src/k/a.cu": KERNEL})
+    version, lockfile = "--cuda-version=12.8", "--cuda-lockfile=locks/cuda.toml"
+    assert "pants gpu-lock" in repo.fail(version, "package", "src/k")
+    repo.run(version, lockfile, "gpu-lock", "--platforms=['linux-64']")
+    assert "://" not in (repo.root / "locks/cuda.toml").read_text()
+    repo.run(version, lockfile, "package", "src/k")
+    assert repo.manifest("src.k/k")["toolkit"] == "12.8"
+    assert "locks version 12.8" in repo.fail(lockfile, "package", "src/k")

@@ -1,0 +1,64 @@
+import os
+
+from harness import DEAD_MIRROR, LAUNCHER
+
+FILES = {
+    "src/k/BUILD": """\
+        for level in ["none", "lines", "full"]:
+            cuda_library(name=level, debug_info=level, archs=["90"], sources=["*.cu", "*.cuh"])
+        cuda_library(name="control", sources=["control/a.cu"])
+        """,
+    "src/k/h.cuh": "inline __device__ const char* where() { return __FILE__; }",
+    "src/k/a.cu": """\
+        #include <cassert>
+        #include <cmath>
+        #include <cuda_fp16.h>
+        #include "h.cuh"
+        namespace { __device__ __noinline__ int hidden(int x) { return x + where()[x]; } }
+        __global__ void k(int* x, half* h) {
+          assert(x);
+          *x = hidden(*x) + std::sqrt(*x);
+          h[0] = __hadd(h[1], h[2]);
+        }
+        """,
+    "src/k/private.cu": "static __device__ int n; namespace { __global__ void only() { n++; } }",
+    "src/k/control/a.cu": "__device__ char when[] = __TIME__;",
+}
+
+
+def test_checkouts_that_share_nothing_give_the_same_bytes(repo, new_repo, tmp_path):
+    repo.write(FILES)
+    repo.run("package", "::")
+    first = repo.hashes()
+
+    hostile = tmp_path / "hostile"
+    hostile.mkdir()
+    for name in ("gcc", "g++", "nvcc", "ptxas", "as", "gawk"):
+        (hostile / name).write_text("#!/bin/sh\nexit 1\n")
+        (hostile / name).chmod(0o755)
+    (hostile / "cassert").write_text("#error from the host")
+    environment = {
+        "PATH": f"{hostile}:{os.environ['PATH']}",
+        "CPATH": str(hostile),
+        "NVCC_PREPEND_FLAGS": "-G",
+        "USER": "someone",
+        "TZ": "Asia/Tokyo",
+    }
+    # With another Pants under test, this also compares the two releases.
+    other = new_repo(
+        "a much longer path/é",
+        own_store=True,
+        pants=LAUNCHER,
+        pantsd=False,
+        local_execution_root_dir=str(tmp_path),
+    )
+    other.write(FILES)
+    for path in other.root.glob("src/**/*"):
+        os.utime(path, (1e9, 1e9))
+    # What has been fetched once needs no network.
+    rebuilt = other.run(f"--gpu-conda-mirror={DEAD_MIRROR}", "package", "::", env=environment)
+    assert rebuilt.sources == {"a.cu", "private.cu"}
+    second = other.hashes()
+    assert len(first) == 3 * 7 + 3
+    assert {name.split("/")[1] for name in first if first[name] != second[name]} == {"control"}
+    assert not any(str(tmp_path).encode() in data for data in other.dist().values())

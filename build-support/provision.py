@@ -20,6 +20,15 @@ from pathlib import Path
 REPOSITORY = Path(__file__).resolve().parents[1]
 PINS = REPOSITORY / "3rdparty"
 
+PEX_PREAMBLE = """\
+import os, sys
+# Pants 2.17 sets this to its own Python, and today's Pex would then consider no other.
+os.environ.pop("PEX_PYTHON", None)
+# The only pip for Python 3.12 that Pants 2.17 can name is `latest`. This pins it.
+if "--pip-version" in sys.argv and sys.argv[sys.argv.index("--pip-version") + 1] == "latest":
+    sys.argv[sys.argv.index("--pip-version") + 1] = "25.2"
+"""
+
 
 def run(*command: str | Path, env: dict[str, str] | None = None) -> None:
     environment = {k: v for k, v in os.environ.items() if not k.startswith(("PYTHON", "PEX_"))}
@@ -90,9 +99,8 @@ def make_pex_tool(home: Path) -> None:
         home / "wheel",
     )
     with tempfile.TemporaryDirectory(dir=home) as root:
-        # Pants 2.17 sets this to its own Python, and today's Pex would then consider no other.
         preamble = Path(root, "preamble.py")
-        preamble.write_text('import os\nos.environ.pop("PEX_PYTHON", None)\n')
+        preamble.write_text(PEX_PREAMBLE)
         run(
             *(
                 python,

@@ -22,6 +22,7 @@ LAUNCHER = str(CHECKOUT / "pants")
 PANTS = os.environ.get("PANTS_GPU_TEST_PANTS", LAUNCHER)
 REQUIREMENTS = ["py-rattler==0.25.*", "requests"]
 BACKENDS = ["pants.backend.python", "pants.backend.shell", "pants_gpu.cuda"]
+PIP = [sys.executable, "-m", "pip", "--quiet"]
 DEAD_MIRROR = "http://127.0.0.1:9/channel"
 KERNEL = "__global__ void fill(float* x) { x[threadIdx.x] = 1; }\n"
 
@@ -81,7 +82,7 @@ class Repo:
                 "pants.toml": "[GLOBAL]\n"
                 + "\n".join(lines)
                 + '\n[anonymous-telemetry]\nenabled = false\n[source]\nroot_patterns = ["/src"]\n'
-                + f'[python-bootstrap]\nsearch_path = ["{Path(sys.base_prefix) / "bin"}", "<PATH>"]\n'
+                + f'[python-bootstrap]\nsearch_path = ["{sys.base_prefix}/bin", "<PATH>"]\n'
                 + '[python]\ninterpreter_constraints = ["==3.12.*"]\n'
                 + dedent(config)
             }
@@ -203,3 +204,8 @@ def toolchain(name="cuda-13.0", component="compiler"):
     """The directory of a shipped lock's tree, in a store of the tests' own."""
     lock = CHECKOUT / f"src/python/pants_gpu/locks/{name}.toml"
     return Path(output(sys.executable, CHECKOUT / "build-support/tool.py", component, lock).strip())
+
+
+def clean_environment(path):
+    output(sys.executable, "-m", "venv", "--without-pip", path)
+    return path / "bin/python", [*PIP, "--python", path / "bin/python"]

@@ -72,7 +72,7 @@ def test_a_header_edit_recompiles_only_the_sources_that_reach_it(repo):
         {
             "src/x.inl": "#define FROM_INL 1",
             "src/BUILD": "cuda_library(name='top')",
-            "src/common/BUILD": "cuda_library(name='c', sources=['**/*.cuh'], include_dirs=['inc'])",
+            "src/common/BUILD": "cuda_library(name='c', sources=['inc/*'], include_dirs=['inc'])",
             "src/common/inc/hopper.cuh": "#define VALUE 90",
         }
     )

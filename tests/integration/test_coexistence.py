@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from harness import BACKENDS, KERNEL, Repo, output
+from harness import BACKENDS, KERNEL, Repo, clean_environment, output
 
 OTHERS = [
     "pants.backend.codegen.protobuf.python",
@@ -23,6 +23,8 @@ CONFIG = """\
     [mypy]
     install_from_resolve = "tools"
     args = ["--strict", "--explicit-package-bases"]
+    [setuptools]
+    install_from_resolve = "tools"
     [flake8]
     install_from_resolve = "tools"
     [python-protobuf]
@@ -31,7 +33,7 @@ CONFIG = """\
 FILES = {
     "BUILD": """\
         python_requirement(name="tools", resolve="tools",
-                           requirements=["pytest<9", "mypy<1.20", "flake8"])
+                           requirements=["pytest<9", "mypy<1.20", "flake8", "setuptools", "wheel"])
         """,
     "src/native/BUILD": "cc_sources()",
     "src/native/size.h": "#define SIZE 4",
@@ -109,3 +111,25 @@ def test_mypy_catches_a_missing_argument(repo):
 def test_an_adhoc_tool_can_write_a_source(repo):
     repo.run("package", "src/kernels:generated")
     assert list(repo.kernels("src.kernels/generated")) == ["made"]
+
+
+def test_two_wheels_of_kernels_live_side_by_side(repo, tmp_path):
+    for name in ("left", "right"):
+        repo.write(
+            {
+                f"src/{name}/BUILD": f"""\
+                    cuda_library(name="ops")
+                    python_distribution(name="dist", dependencies=[":ops"], sdist=False,
+                                        provides=python_artifact(name="{name}", version="1"))
+                    """,
+                f"src/{name}/a.cu": KERNEL.replace("fill", name),
+            }
+        )
+    repo.run("package", "src/left:dist", "src/right:dist")
+    python, pip = clean_environment(tmp_path / "env")
+    output(*pip, "install", "--no-index", *(repo.root / "dist").glob("*.whl"))
+    show = "from {0} import ops; print(ops.{0}.symbol, ops.library._read('a.sm_90.cubin')[:4])"
+    both = output(python, "-I", "-c", f"{show.format('left')}; {show.format('right')}")
+    assert both == "_Z4leftPf b'\\x7fELF'\n_Z5rightPf b'\\x7fELF'\n"
+    output(*pip, "uninstall", "-y", "left")
+    assert "_Z5rightPf" in output(python, "-I", "-c", show.format("right"))

@@ -55,7 +55,7 @@ def test_only_a_compile_downloads_and_a_bad_download_is_named(repo, tmp_path):
         (tmp_path / package[1:]).write_bytes(b"cut short")
         assert "truncated" in repo.fail(*options, "package", "src/k")
     assert "127.0.0.1:9" in repo.fail(
-        *options, f"--gpu-conda-mirror={DEAD_MIRROR}", "package", "src/k"
+        *options[:2], f"--gpu-conda-mirror={DEAD_MIRROR}", "package", "src/k"
     )
 
 

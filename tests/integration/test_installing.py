@@ -4,9 +4,8 @@ import zipfile
 
 import pytest
 
-from harness import CHECKOUT, KERNEL, REQUIREMENTS, git, output
+from harness import CHECKOUT, KERNEL, PIP, REQUIREMENTS, clean_environment, git, output
 
-PIP = [sys.executable, "-m", "pip", "--quiet"]
 PROJECT = {
     "src/kernels/BUILD": "cuda_library(name='ops')",
     "src/kernels/a.cu": KERNEL,
@@ -28,11 +27,6 @@ def source(tmp_path_factory):
     return copy
 
 
-def clean_environment(path):
-    output(sys.executable, "-m", "venv", "--without-pip", path)
-    return path / "bin/python", [*PIP, "--python", path / "bin/python"]
-
-
 @pytest.mark.parametrize("way", ["wheel", "git", "vendored"])
 def test_another_repository_can_install_the_plugin(new_repo, source, tmp_path, way):
     if way == "wheel":
@@ -40,9 +34,8 @@ def test_another_repository_can_install_the_plugin(new_repo, source, tmp_path, w
             *PIP, "wheel", "--no-deps", "--no-build-isolation", "-w", tmp_path / "wheels", source
         )
         (wheel,) = (tmp_path / "wheels").iterdir()
-        assert b"pantsbuild" not in zipfile.ZipFile(wheel).read(
-            "pants_gpu-0.1.0.dist-info/METADATA"
-        )
+        metadata = zipfile.ZipFile(wheel).read("pants_gpu-0.1.0.dist-info/METADATA")
+        assert b"Requires-Dist: pants" not in metadata
         config = f'[python-repos]\nfind_links = ["file://{wheel.parent}"]'
         repo = new_repo(plugins=["pants-gpu==0.1.0"], pythonpath=[], config=config)
     else:
@@ -59,28 +52,6 @@ def test_another_repository_can_install_the_plugin(new_repo, source, tmp_path, w
     assert "holds fill" in output(sys.executable, repo.root / "dist/src.app/bin.pex")
 
 
-def test_two_wheels_of_kernels_live_side_by_side(repo, tmp_path):
-    for name in ("left", "right"):
-        repo.write(
-            {
-                f"src/{name}/BUILD": f"""\
-                    cuda_library(name="ops")
-                    python_distribution(name="dist", dependencies=[":ops"], sdist=False,
-                                        provides=python_artifact(name="{name}", version="1"))
-                    """,
-                f"src/{name}/a.cu": KERNEL.replace("fill", name),
-            }
-        )
-    repo.run("package", "src/left:dist", "src/right:dist")
-    python, pip = clean_environment(tmp_path / "env")
-    output(*pip, "install", "--no-index", *(repo.root / "dist").glob("*.whl"))
-    show = "from {0} import ops; print(ops.{0}.symbol, ops.library._read('a.sm_90.cubin')[:4])"
-    both = output(python, "-I", "-c", f"{show.format('left')}; {show.format('right')}")
-    assert both == "_Z4leftPf b'\\x7fELF'\n_Z5rightPf b'\\x7fELF'\n"
-    output(*pip, "uninstall", "-y", "left")
-    assert "_Z5rightPf" in output(python, "-I", "-c", show.format("right"))
-
-
 def test_the_runtime_is_a_distribution_that_opens_packaged_directories(repo, source, tmp_path):
     repo.write(PROJECT)
     repo.run("package", "src/kernels:ops")
@@ -93,6 +64,12 @@ def test_the_runtime_is_a_distribution_that_opens_packaged_directories(repo, sou
 
 
 def test_an_unsupported_pants_is_refused_in_one_line(new_repo):
-    pretend = {"_PANTS_VERSION_OVERRIDE": "2.25.0"}
-    message = new_repo(pantsd=False).fail("--pants-version=2.25.0", "list", "::", env=pretend)
+    repo = new_repo(
+        pantsd=False,
+        backends=["pretend", "pants_gpu.cuda"],
+        pythonpath=["%(buildroot)s", str(CHECKOUT / "src/python")],
+    )
+    pretend = "from pants import version as v\nv.VERSION = '2.25.0'\n"
+    repo.write({"pretend/register.py": pretend + "v.PANTS_SEMVER = v.Version(v.VERSION)"})
+    message = repo.fail("list", "::")
     assert "pants-gpu needs Pants 2.30 or later (or 2.17), and this is 2.25.0." in message

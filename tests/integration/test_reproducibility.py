@@ -17,7 +17,7 @@ FILES = {
         namespace { __device__ __noinline__ int hidden(int x) { return x + where()[x]; } }
         __global__ void k(int* x, half* h) {
           assert(x);
-          *x = hidden(*x) + std::sqrt(*x);
+          *x = hidden(*x) + std::sqrt(1.f * *x);
           h[0] = __hadd(h[1], h[2]);
         }
         """,

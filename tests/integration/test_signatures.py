@@ -26,7 +26,9 @@ SOURCE = """\
     __global__ void twice(float* x) {}
     __global__ void twice(int* x) {}
     __global__ void lambda(int in, int grid) {}
-    static __global__ void helper(int a) { __shared__ int s[8]; s[a] = a; __syncthreads(); state::counter = s[0]; }
+    static __global__ void helper(int a) {
+      __shared__ int s[8]; s[a] = a; __syncthreads(); state::counter = s[0];
+    }
     #if __CUDA_ARCH__ >= 900
     __global__ void hopper() {}
     #endif

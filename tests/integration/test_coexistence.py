@@ -77,6 +77,7 @@ def repo(tmp_path_factory, store):
     repo = Repo(tmp_path_factory.mktemp("busy"), store, backends=BACKENDS + OTHERS, config=CONFIG)
     repo.write(FILES)
     repo.run("generate-lockfiles", "--resolve=tools")
+    repo.write(dict.fromkeys(["one.lock", "two.lock"], (repo.root / "tools.lock").read_bytes()))
     yield repo
     repo.stop()
 

@@ -26,6 +26,7 @@ BOTH = ["linux-64", "linux-aarch64"]
 TOOLS = {
     "python3.9": (["python=3.9"], BOTH),
     "python3.12": (["python=3.12"], BOTH),
+    "lavapipe": (["mesa-lavapipe", "libvulkan-loader"], ["linux-64"]),
     "buildifier": (["buildifier=8"], ["linux-64"]),
 }
 CUTLASS_RELEASES = ["3.8.0", "4.3.5"]

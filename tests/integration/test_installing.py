@@ -36,6 +36,7 @@ def test_another_repository_can_install_the_plugin(new_repo, source, tmp_path, w
         (wheel,) = (tmp_path / "wheels").iterdir()
         metadata = zipfile.ZipFile(wheel).read("pants_gpu-0.1.0.dist-info/METADATA")
         assert b"Requires-Dist: pants" not in metadata
+        assert "pants_gpu/hip/include/amd/cmath" in zipfile.ZipFile(wheel).namelist()
         config = f'[python-repos]\nfind_links = ["file://{wheel.parent}"]'
         repo = new_repo(plugins=["pants-gpu==0.1.0"], pythonpath=[], config=config)
     else:

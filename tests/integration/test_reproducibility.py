@@ -6,6 +6,8 @@ FILES = {
     "src/k/BUILD": """\
         for level in ["none", "lines", "full"]:
             cuda_library(name=level, debug_info=level, archs=["90"], sources=["*.cu", "*.cuh"])
+            hip_library(name=f"hip_{level}", debug_info=level, archs=["gfx942"])
+            shader_library(name=f"shader_{level}", debug_info=level)
         cuda_library(name="control", sources=["control/a.cu"])
         """,
     "src/k/h.cuh": "inline __device__ const char* where() { return __FILE__; }",
@@ -22,6 +24,14 @@ FILES = {
         }
         """,
     "src/k/private.cu": "static __device__ int n; namespace { __global__ void only() { n++; } }",
+    "src/k/b.hip": """\
+        #include <cassert>
+        #include "h.cuh"
+        namespace { __device__ int calls; }
+        static __global__ void k(float* x) { assert(x); *x = sinf(calls++) + where()[calls]; }
+        """,
+    "src/k/c.comp": '#version 450\n#include "h.glsl"\nvoid main() { helper(); }',
+    "src/k/h.glsl": "void helper() {}",
     "src/k/control/a.cu": "__device__ char when[] = __TIME__;",
 }
 
@@ -33,7 +43,7 @@ def test_checkouts_that_share_nothing_give_the_same_bytes(repo, new_repo, tmp_pa
 
     hostile = tmp_path / "hostile"
     hostile.mkdir()
-    for name in ("gcc", "g++", "nvcc", "ptxas", "as", "gawk"):
+    for name in ("gcc", "g++", "nvcc", "ptxas", "as", "gawk", "clang", "lld", "glslc"):
         (hostile / name).write_text("#!/bin/sh\nexit 1\n")
         (hostile / name).chmod(0o755)
     (hostile / "cassert").write_text("#error from the host")
@@ -57,8 +67,8 @@ def test_checkouts_that_share_nothing_give_the_same_bytes(repo, new_repo, tmp_pa
         os.utime(path, (1e9, 1e9))
     # What has been fetched once needs no network.
     rebuilt = other.run(f"--gpu-conda-mirror={DEAD_MIRROR}", "package", "::", env=environment)
-    assert rebuilt.sources == {"a.cu", "private.cu"}
+    assert rebuilt.sources == {"a.cu", "private.cu", "b.hip", "c.comp"}
     second = other.hashes()
-    assert len(first) == 3 * 7 + 3
+    assert len(first) == 3 * (7 + 2 + 2) + 3
     assert {name.split("/")[1] for name in first if first[name] != second[name]} == {"control"}
     assert not any(str(tmp_path).encode() in data for data in other.dist().values())

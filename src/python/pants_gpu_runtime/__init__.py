@@ -35,13 +35,14 @@ def bind(
 
     def attribute(name: str) -> object:
         if name == "__all__":
-            return list(library.kernels)
+            return [*library.kernels, *library.shaders]
         if not (name.startswith("__") and name.endswith("__")):
-            if name in library.kernels:
-                return namespace.setdefault(name, library.kernels[name])
+            for made in (library.kernels, library.shaders):
+                if name in made:
+                    return namespace.setdefault(name, made[name])
             if name in library.variables:
                 return library.variables[name]
         raise AttributeError(f"module {module!r} has no attribute {name!r}")
 
     # Variables are left out, or `help()` would need a GPU to read them.
-    return library, attribute, lambda: sorted({*namespace, *library.kernels})
+    return library, attribute, lambda: sorted({*namespace, *library.kernels, *library.shaders})

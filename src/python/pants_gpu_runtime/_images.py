@@ -38,6 +38,22 @@ def _preference(arch: str) -> tuple[bool, int, int]:
     return is_cubin, number, ["", "f", "a"].index(suffix)
 
 
+def choose_amd(name: str, archs: Sequence[str], device: Device) -> str:
+    """An image that does not mention a feature runs with it on or off."""
+    processor, *features = device.arch.split(":")
+    fitting = [
+        arch
+        for arch in archs
+        if arch.split(":")[0] == processor and set(arch.split(":")[1:]) <= set(features)
+    ]
+    if not fitting:
+        raise RuntimeError(
+            f"{name} has no image for this GPU, a {device.arch}. It has {', '.join(archs)}.\n"
+            f"Add {processor} to the target's `archs`."
+        )
+    return max(fitting, key=lambda arch: arch.count(":"))
+
+
 def choose_cuda(name: str, archs: Sequence[str], toolkit: str, device: Device) -> str:
     number = _split(device.arch)[1]
     fitting = [arch for arch in archs if _runs_on(arch, number)]

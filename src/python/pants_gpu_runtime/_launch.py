@@ -71,6 +71,8 @@ class Launcher:
     ) -> None:
         function, gpu = self.function(), self.loader.gpu()
         try:
+            if gpu.is_amd and (cooperative or cluster is not None):
+                raise ValueError("CuPy has no cooperative or cluster launch on AMD GPUs")
             shape = launch_shape(grid, block, function.max_threads)
             cluster = cluster if cluster is None else cluster_shape(cluster, shape)
             if not isinstance(shared_mem, numbers.Integral) or int(shared_mem) < 0:

@@ -63,8 +63,15 @@ class Library:
         """Each `__device__` and `__constant__` variable, as an array on the current device."""
         return _OnDemand(self.manifest["variables"], lambda entry: self._loader().variable(entry))
 
+    @cached_property
+    def shaders(self) -> Mapping[str, Any]:
+        """Each compiled shader, by name."""
+        return _OnDemand(self.manifest.get("shaders", []), self._shader)
+
     def problem(self) -> str | None:
         """Why the kernels cannot run on the current device, in one line, or None if they can."""
+        if self.shaders:
+            return None
         try:
             self._loader().check()
         except RuntimeError as error:
@@ -73,7 +80,13 @@ class Library:
 
     def __str__(self) -> str:
         archs = dict.fromkeys(image["arch"] for image in self.manifest["images"])
-        return f"{self.name} holds {', '.join(self.kernels) or 'no kernel'} for {', '.join(archs)}"
+        held = ", ".join([*self.kernels, *self.shaders]) or "no kernel"
+        return f"{self.name} holds {held} for {', '.join(archs)}"
+
+    def _shader(self, entry: dict[str, Any]) -> Any:
+        from ._shaders import Shader
+
+        return Shader(entry, self._read)
 
     def _loader(self) -> Loader:
         if "" not in self._made:

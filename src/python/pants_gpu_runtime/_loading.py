@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from ._gpu import Gpu, gpu
-from ._images import choose_cuda
+from ._images import choose_amd, choose_cuda
 from ._values import numpy_form
 
 _MAX_THREADS, _STATIC_SHARED, _MAX_DYNAMIC_SHARED, _NON_PORTABLE_CLUSTER = 0, 1, 8, 14
@@ -26,7 +26,19 @@ class Function:
         self.device = device
         self._label, self._gpu = label, backend
         self.max_threads: int = self._attribute(_MAX_THREADS)
-        self.shared_limit: int = self._attribute(_MAX_DYNAMIC_SHARED)
+        # AMD has no opt-in, and CuPy cannot set attributes there: all that it has is allowed.
+        self.shared_limit: int = (
+            self._most_shared() if backend.is_amd else self._attribute(_MAX_DYNAMIC_SHARED)
+        )
+
+    def _most_shared(self) -> int:
+        if self._gpu.is_amd:
+            most = self._gpu.runtime.getDeviceProperties(self.device)["sharedMemPerBlock"]
+        else:
+            most = self._gpu.cupy.cuda.Device(self.device).attributes[
+                "MaxSharedMemoryPerBlockOptin"
+            ]
+        return int(most) - self._attribute(_STATIC_SHARED)
 
     def _attribute(self, which: int) -> int:
         return int(self._gpu.driver.funcGetAttribute(which, self.ptr))
@@ -35,8 +47,7 @@ class Function:
         """The limit only ever rises, and to one value, so that threads cannot undo each other."""
         if size <= self.shared_limit:
             return
-        attributes = self._gpu.cupy.cuda.Device(self.device).attributes
-        most = attributes["MaxSharedMemoryPerBlockOptin"] - self._attribute(_STATIC_SHARED)
+        most = self._most_shared()
         if size > most:
             raise ValueError(
                 f"{self._label}: shared_mem is {size}, and this device allows it {most} bytes."
@@ -53,6 +64,7 @@ class Loader:
     def __init__(self, name: str, manifest: dict[str, Any], read: Callable[[str], bytes]) -> None:
         self.name = name
         self._toolkit = manifest["toolkit"]
+        self._for_amd = manifest["platform"] == "amd"
         self._read = read
         self._files: dict[str, dict[str, str]] = {}
         for image in manifest["images"]:
@@ -61,12 +73,17 @@ class Loader:
         self._lock = threading.Lock()
 
     def gpu(self) -> Gpu:
-        return gpu(f"cupy-cuda{self._toolkit.split('.')[0]}x")
+        cuda_build = f"cupy-cuda{self._toolkit.split('.')[0]}x"
+        return gpu("its build for ROCm" if self._for_amd else cuda_build)
 
     def _choose(self, source: str, device: int) -> str:
         found = self.gpu().describe(device)
-        if self.gpu().is_amd:
-            raise RuntimeError(f"{self.name} is for NVIDIA GPUs, and this one is a {found.arch}.")
+        if self.gpu().is_amd != self._for_amd:
+            vendor = "AMD" if self._for_amd else "NVIDIA"
+            raise RuntimeError(f"{self.name} is for {vendor} GPUs, and this one is a {found.arch}.")
+        # HIP aborts the process on a mismatch, so this must come before any loading.
+        if self._for_amd:
+            return choose_amd(self.name, list(self._files[source]), found)
         return choose_cuda(self.name, list(self._files[source]), self._toolkit, found)
 
     def check(self) -> None:

@@ -15,6 +15,7 @@ from typing import (
 )
 
 from ._library import Library as Library
+from ._shaders import Shader as Shader
 
 _P = ParamSpec("_P")
 

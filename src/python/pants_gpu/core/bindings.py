@@ -70,6 +70,7 @@ def _stub(manifest: Mapping[str, Any], summary: str, runtime: str) -> str:
         f"import builtins as _b\n\nfrom {runtime} import hints as _gpu\n",
         "library: _gpu.Library\n",
     ]
+    parts += [f"{shader['name']}: _gpu.Shader\n" for shader in manifest.get("shaders", ())]
     for variable in manifest["variables"]:
         comment = f"__{variable['space']}__ {variable['type']} {variable['demangled']}"
         parts.append(f"{variable['name']}: _gpu.DeviceArray\n{_docstring(comment)}")
@@ -96,7 +97,8 @@ def python_files(
         runtime = f"{'.' if package else ''}{data}.{RUNTIME}"
         runtime_home = f"{directory}{data}/"
     listing = "".join(f"\n    {_declaration(kernel)}" for kernel in manifest["kernels"])
-    summary = _docstring(f"GPU kernels, compiled ahead of time.\n{listing}")
+    listing += "".join(f"\n    {shader['name']}" for shader in manifest.get("shaders", ()))
+    summary = _docstring(f"GPU code, compiled ahead of time.\n{listing}")
     source = (
         f"{_HEADER}{summary}\n"
         f"from {runtime} import bind as _bind\n\n"

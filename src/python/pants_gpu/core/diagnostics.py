@@ -12,6 +12,7 @@ _FIRST_RENUMBERED_LINE = 1_000_001
 _NOISE = re.compile(
     r"""\s*$ | ptxas\ info | \s+\d+\ bytes\ stack\ frame | Remark:\ The\ warnings\ can
     | \d+\ (catastrophic\ )?(error|warning)s?\ (detected|generated|and) | [cC]ompilation\ terminated
+    | warning:\ \d+\ warnings?\ emitted | error:\ aborting\ due\ to | For\ more\ information
     | ptxas\ fatal\s*:\ Ptx\ assembly\ aborted | (In\ file\ included|\s+)\ from\ .*[:,]$""",
     re.VERBOSE,
 )
@@ -20,6 +21,9 @@ _RENUMBERED = re.compile(r"(?:(?<=\()|(?<=line ))1\d{6}\b")
 _PTX_LINE = re.compile(r"^ptxas unit\.ptx, line (\d+); *", re.MULTILINE)
 _KILLED = re.compile(
     r"died due to signal 9|Killed signal terminated|^Killed|: Killed", re.MULTILINE
+)
+_TOO_NEW = re.compile(
+    r"requires (SPIR-V|Vulkan)|current targeted SPIR-V version|not allowed by Vulkan"
 )
 _MISSING_HEADER = re.compile(
     r"fatal error: (?:(.+): No such file|'(.+)' file not found)|for header name: (.+)"
@@ -107,6 +111,8 @@ def failure_report(label: str, logs: Sequence[StepLog]) -> str:
             f"\nNo target that {label} can see provides `{header}`. Put the file in some "
             "library's `sources`, then check the path, `include_dirs` and `dependencies`."
         )
+    if _TOO_NEW.search(text):
+        lines.append("\nThat feature is newer than the target's `target_env`. Raise it.")
     if any(log.exit_code in (-9, 137) or _KILLED.search(log.text) for log in logs):
         lines.append(
             "\nThe compiler was killed (SIGKILL), which usually means that memory ran out. "

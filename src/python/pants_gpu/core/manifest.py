@@ -5,11 +5,13 @@ from __future__ import annotations
 import json
 import posixpath
 import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from pants_gpu.core.cuda_facts import cuda_facts
 from pants_gpu.core.errors import GpuBuildError
+from pants_gpu.core.hip_facts import hip_facts
 from pants_gpu.core.naming import (
     MODULE_ATTRIBUTES,
     Entity,
@@ -17,17 +19,20 @@ from pants_gpu.core.naming import (
     parameter_names,
     python_names,
 )
+from pants_gpu.core.spirv import shader_facts
 
 FORMAT = 1
 
 Facts = dict[str, Any]
 
-_READERS = {"cuda": cuda_facts}
+_READERS = {"cuda": cuda_facts, "amd": hip_facts}
 _MANGLED = re.compile(r"\b_Z\w+")
 
 
 def image_facts(platform: str, source: str, outputs: Mapping[str, bytes]) -> Facts:
     """`outputs` holds the files that the plan lists under the image's `facts`."""
+    if platform == "shader":
+        return shader_facts(source, outputs)
     texts = {role: content.decode(errors="replace") for role, content in outputs.items()}
     return _READERS[platform](source, texts)
 
@@ -91,6 +96,21 @@ def _name(entities: Sequence[dict[str, Any]], stems: Mapping[str, str]) -> list[
     ]
 
 
+def _shaders(images: Sequence[Mapping[str, Any]], facts: Sequence[Facts]) -> list[dict[str, Any]]:
+    """`blur.comp` is `blur`. Beside `blur.frag`, it is `blur_comp`."""
+    files = [image["file"].removesuffix(".spv") for image in images]
+    short = ["metallib" if file.endswith(".metallib") else file.split(".")[0] for file in files]
+    counts = Counter(short)
+    wanted = [
+        Entity(identifier(stem if counts[stem] == 1 else file), (), "", at_home=False)
+        for stem, file in zip(short, files)
+    ]
+    return [
+        {"name": name, "source": image["source"], "file": image["file"], **found}
+        for name, image, found in zip(python_names(wanted, ()), images, facts)
+    ]
+
+
 def build_manifest(
     label: str, plan: Mapping[str, Any], facts: Sequence[Facts], demangled: Mapping[str, str]
 ) -> dict[str, Any]:
@@ -120,6 +140,7 @@ def build_manifest(
         "images": [{key: image[key] for key in ("source", "arch", "file")} for image in images],
         "kernels": [entity for entity in named if "parameters" in entity],
         "variables": [entity for entity in named if "parameters" not in entity],
+        **({"shaders": _shaders(images, facts)} if plan["platform"] == "shader" else {}),
     }
 
 

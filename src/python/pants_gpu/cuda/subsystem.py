@@ -20,3 +20,12 @@ class CudaSubsystem(ToolchainSubsystem):
         default=["sm_80", "sm_90", "compute_90"],
         help="The architectures of each `cuda_library` that has no `archs` of its own.",
     )
+
+
+class RustcSubsystem(ToolchainSubsystem):
+    options_scope = "rustc"
+    help = "The compiler for Rust sources in a `cuda_library`."
+
+    version = StrOption(
+        default="1.95", help="The Rust release. Any other than 1.95 needs `[rustc].lockfile`."
+    )

@@ -2,6 +2,7 @@ from __future__ import annotations
 
 from pants.engine.target import Target
 
+from pants_gpu.core.languages import COMPILED_BY
 from pants_gpu.library.target_types import (
     CPP_FIELDS,
     HEADER_SUFFIXES,
@@ -13,11 +14,11 @@ from pants_gpu.library.target_types import (
 
 
 class CudaSourcesField(LibrarySourcesField):
-    compiled_suffixes = (".cu", ".ptx")
+    compiled_suffixes = COMPILED_BY["cuda_library"]
     default = globs(*compiled_suffixes, *HEADER_SUFFIXES)
     help = (
-        "Code and headers, relative to the BUILD file. Each `.cu` and `.ptx` file is compiled; "
-        "any other can be included."
+        "Code and headers, relative to the BUILD file. Each `.cu` and `.ptx` file is compiled, "
+        "as is each `.rs` file that has `#![no_std]`. Any other can be included."
     )
 
 

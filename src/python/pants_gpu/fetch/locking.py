@@ -20,32 +20,46 @@ from pants_gpu.fetch.trees import ensure_tree
 def make_lock(
     toolchain: str, version: str, platforms: Sequence[str], store: Path, network: Network
 ) -> Lock:
-    """A platform or optional component that cannot be had is left out, with a line on stderr."""
+    """Another machine's platform that cannot be had is left out, with a line on stderr."""
     packages: list[Package] = []
     for platform in platforms:
-        for part in RECIPES[toolchain](version, platform):
-            try:
-                packages += solve_component(
+        try:
+            packages += [
+                package
+                for part in RECIPES[toolchain](version, platform)
+                for package in solve_component(
                     platform, part.name, part.specs, part.take, store, network
                 )
-            except GpuBuildError:
-                if not part.optional and platform == host_platform():
-                    raise
-                print(
-                    f"Left out: conda-forge has no `{part.name}` for {platform}.", file=sys.stderr
-                )
-                if not part.optional:
-                    break
+            ]
+        except GpuBuildError:
+            if platform == host_platform():
+                raise
+            print(f"Left out: conda-forge lacks packages for {platform}.", file=sys.stderr)
     lock = Lock(f"for {toolchain} {version}", version, (), tuple(packages))
-    if toolchain != "cuda":
+    if toolchain not in _ARCH_LISTERS:
         return lock
     # With the list in the lock, a wrong architecture is refused before any download.
-    tree = ensure_tree(tree_source(lock, host_platform(), "compiler"), store, network)
-    return replace(lock, archs=nvcc_archs(tree / "bin/nvcc"))
+    component, list_archs = _ARCH_LISTERS[toolchain]
+    tree = ensure_tree(tree_source(lock, host_platform(), component), store, network)
+    return replace(lock, archs=list_archs(tree))
 
 
-def nvcc_archs(nvcc: Path) -> tuple[str, ...]:
+def _nvcc_archs(tree: Path) -> tuple[str, ...]:
     # `--list-gpu-code` leaves out the `a` and `f` variants.
-    usage = subprocess.run([nvcc, "--help"], capture_output=True, text=True, check=True).stdout
+    usage = subprocess.check_output([tree / "bin/nvcc", "--help"], text=True)
     found = {(int(number), suffix) for number, suffix in re.findall(r"'sm_(\d+)([af]?)'", usage)}
     return tuple(f"sm_{number}{suffix}" for number, suffix in sorted(found))
+
+
+def _clang_archs(tree: Path) -> tuple[str, ...]:
+    """Those that clang knows and that the device libraries have."""
+    command = [str(tree / "bin/clang-19"), "--target=amdgcn", "--print-supported-cpus"]
+    listed = subprocess.check_output(command, stderr=subprocess.STDOUT, text=True)
+    return tuple(
+        f"gfx{code}"
+        for code in re.findall(r"\bgfx(\w+)$", listed, re.MULTILINE)
+        if (tree / f"lib/amdgcn/bitcode/oclc_isa_version_{code}.bc").exists()
+    )
+
+
+_ARCH_LISTERS = {"cuda": ("compiler", _nvcc_archs), "hip": ("clang", _clang_archs)}

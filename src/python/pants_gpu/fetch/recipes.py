@@ -16,7 +16,6 @@ class Component:
     name: str
     specs: tuple[str, ...]
     take: tuple[str, ...] = ("*",)
-    optional: bool = False
 
 
 _GCC_PACKAGES = (
@@ -55,12 +54,48 @@ def _cuda(version: str, platform: str) -> list[Component]:
     return [Component("compiler", (pin, *cuda, *host), (*cuda, *_GCC_PACKAGES, *_AWK_PACKAGES))]
 
 
-RECIPES = {"cuda": _cuda}
+def _hip(version: str, platform: str) -> list[Component]:
+    clang = ("clang-19", "lld=19", "llvm-tools-19", f"rocm-device-libs={version}")
+    # The channel has no package of HIP's headers. AMD's runtime has the device side inside it.
+    headers = Component("hiprtc", ("hip-runtime-amd=6.3",), ("hip-runtime-amd",))
+    return [Component("clang", clang), headers]
+
+
+def _shader(version: str, platform: str) -> list[Component]:
+    return [Component("glslc", (f"shaderc={version}", "spirv-tools"))]
+
+
+def _rustc(version: str, platform: str) -> list[Component]:
+    take = ("rust", "rust-src", "libgcc", "libzlib")
+    return [Component("rustc", (f"rust={version}", f"rust-src={version}"), take)]
+
+
+RECIPES = {"cuda": _cuda, "hip": _hip, "shader": _shader, "rustc": _rustc}
+
+_FILES: dict[str, dict[str, Any]] = {
+    "compiler": {"drop": _UNUSED},
+    "clang": {
+        "keep": [
+            *("bin/clang-19", "bin/lld", "bin/llvm-cxxfilt-19", "bin/llvm-read*-19"),
+            *("lib/*.so*", "lib/amdgcn/*", "lib/clang/*"),
+        ]
+    },
+    "hiprtc": {
+        "keep": ["lib/libhiprtc-builtins.so.*.*"],
+        "embedded_header": "include/hiprtc_runtime.h",
+    },
+    "glslc": {"keep": ["bin/glslc", "bin/spirv-val", "lib/*.so*"]},
+    "rustc": {
+        "keep": ["bin/rustc", "lib/*.so*", "lib/rustlib/src/rust/library/*"],
+        "drop": ["lib/rustlib/*-linux-gnu/*", "*/library/vendor/*", "*/library/std/*"],
+    },
+}
 
 
 def tree_source(lock: Lock, platform: str, component: str) -> dict[str, Any]:
     """What `ensure_tree` needs in order to build one component of a lock."""
     packages = [asdict(package) for package in lock.select(platform, component)]
-    if component.startswith("cutlass"):
-        return {"packages": packages, **CUTLASS_FILES}
-    return {"packages": packages, "drop": _UNUSED if component == "compiler" else []}
+    files = (
+        CUTLASS_FILES if component.startswith("cutlass") else _FILES.get(component, {"drop": []})
+    )
+    return {"packages": packages, **files}

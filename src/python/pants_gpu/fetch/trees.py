@@ -13,6 +13,16 @@ from pants_gpu.fetch.store import creating, tree_name
 from pants_gpu.fetch.unpack import unpack_archive, unpack_packages
 
 
+def _extract_header(tree: Path, header: Path) -> None:
+    """Replaces hipRTC's built-ins library with the text of the header that it carries."""
+    (library,) = tree.glob("lib/*")
+    data, end = library.read_bytes(), b"#pragma clang diagnostic pop"
+    header.parent.mkdir()
+    header.write_bytes(data[data.index(b"#pragma clang diagnostic push") : data.rindex(end)] + end)
+    library.unlink()
+    library.parent.rmdir()
+
+
 def ensure_tree(source: dict[str, Any], store: Path, network: Network) -> Path:
     """`source` has `packages`, or `url` and `sha256`, or `repository` and `commit`.
 
@@ -26,6 +36,8 @@ def ensure_tree(source: dict[str, Any], store: Path, network: Network) -> Path:
                 packages = [Package(**entry) for entry in source["packages"]]
                 archives = {p.file_name: download_package(p, store, network) for p in packages}
                 unpack_packages(archives, tree, keep, source.get("drop", []))
+                if "embedded_header" in source:
+                    _extract_header(tree, tree / source["embedded_header"])
             elif "url" in source:
                 archive = download_archive(source["url"], source["sha256"], store, network)
                 unpack_archive(archive, "The archive at `url`", tree, keep)

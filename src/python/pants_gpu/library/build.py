@@ -73,9 +73,9 @@ async def _run(build: Build, names: Iterable[str]) -> dict[str, StepResult]:
 async def _logs(build: Build, results: Mapping[str, StepResult]) -> dict[str, StepLog]:
     logs = {}
     for name, result in results.items():
-        if not result.exit_code and not diagnostics.has_messages(result.log):
-            continue
         spec, text = build.steps[name].spec, result.log
+        if not result.exit_code and (spec.get("prints_data") or not diagnostics.has_messages(text)):
+            continue
         if spec.get("line_table"):
             table = await read_file(results[spec["line_table"]].files["lines.txt"])
             text = diagnostics.true_lines(text, table.decode().split())

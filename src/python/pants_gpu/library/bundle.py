@@ -96,6 +96,8 @@ class Bundle:
 async def build_bundle(request: BundleRequest, members: UnionMembership) -> Bundle:
     target, label = request.target, str(request.target.address)
     build = await prepare(await plan_for(target, members))
+    if build.plan.get("note"):
+        logger.warning(f"{label}: {build.plan['note']}")
     images = build.plan["images"]
     wanted = [ref[0] for image in images for ref in (image["from"], *image["facts"].values())]
     results, warnings = await run_steps(target, members, build, wanted)

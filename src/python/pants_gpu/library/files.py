@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from codecs import BOM_UTF8
 from dataclasses import dataclass
 
 from pants.core.target_types import FileSourceField
-from pants.engine.fs import CreateDigest, FileEntry
+from pants.engine.fs import CreateDigest, FileContent, FileEntry
 from pants.engine.rules import Rule, collect_rules
 from pants.engine.target import HydrateSourcesRequest, SingleSourceField, SourcesField, Target
 from pants.engine.unions import UnionMembership
@@ -21,6 +22,8 @@ from pants_gpu.compat import (
 )
 from pants_gpu.core.errors import GpuBuildError
 from pants_gpu.core.includes import MAX_SOURCE_BYTES, Scan, scan
+from pants_gpu.core.languages import names_rust_files, source_kind
+from pants_gpu.library.steps import files_by_path
 from pants_gpu.library.target_types import HEADER_SUFFIXES, LibrarySourcesField
 
 _INCLUDABLE_SUFFIXES = (*HEADER_SUFFIXES, ".cu", ".c", ".cc", ".cpp", ".def", ".glsl", ".hlsli")
@@ -38,6 +41,8 @@ def lone_header(target: Target) -> str | None:
 class ScannedFile:
     entry: FileEntry
     scan: Scan
+    # As `source_kind` gives it.
+    kind: str | None = ""
 
 
 @rule
@@ -50,7 +55,15 @@ async def scan_file(entry: FileEntry) -> ScannedFile:
             "or header. Split it, or load its data at run time."
         )
     contents = await get_digest_contents(await create_digest(CreateDigest([entry])))
-    return ScannedFile(entry, scan(entry.path, contents[0].content))
+    content = contents[0].content.removeprefix(BOM_UTF8)
+    if content != contents[0].content:
+        # glslc cannot read one.
+        digest = await create_digest(CreateDigest([FileContent(entry.path, content)]))
+        entry = (await files_by_path(digest))[entry.path]
+    # Rust finds modules by rules of its own, so a crate that has any takes every file.
+    is_rust = entry.path.endswith(".rs")
+    found = Scan(computed=names_rust_files(content)) if is_rust else scan(entry.path, content)
+    return ScannedFile(entry, found, source_kind(entry.path, content))
 
 
 @dataclass(frozen=True)

@@ -14,8 +14,10 @@ from pants.engine.unions import UnionMembership, union
 from pants.util.frozendict import FrozenDict
 
 from pants_gpu.compat import implicitly, rule
-from pants_gpu.library.target_types import LibrarySourcesField
+from pants_gpu.core.errors import GpuBuildError
+from pants_gpu.library.target_types import LibrarySourcesField, settings
 from pants_gpu.library.units import Units
+from pants_gpu.plan.options import check_settings
 from pants_gpu.toolchain.trees import TreeRequest
 
 
@@ -27,6 +29,14 @@ class PlanRequest:
     target: Target
     # Replaces the target's own `debug_info`.
     debug_info: str | None = None
+
+
+def checked_settings(request: PlanRequest, owned_flags: dict[str, str]) -> dict[str, Any]:
+    values = settings(request.target)
+    values["debug_info"] = request.debug_info or values["debug_info"]
+    if error := check_settings(str(request.target.address), values, owned_flags):
+        raise GpuBuildError(error)
+    return values
 
 
 @dataclass(frozen=True)

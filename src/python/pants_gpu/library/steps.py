@@ -95,7 +95,7 @@ async def run_step(step: Step) -> StepResult:
     description = f"Compile {spec['source']} for {spec['arch']} ({spec['stage']})"
     process = Process(
         ["/bin/sh", "-c", script(spec["commands"])],
-        env=STEP_ENV,
+        env={**STEP_ENV, **spec.get("env", {})},
         input_digest=inputs,
         immutable_input_digests=step.tools,
         output_files=spec["outputs"],

@@ -33,6 +33,7 @@ def globs(*suffixes: str) -> tuple[str, ...]:
 class LibrarySourcesField(MultipleSourcesField):
     # The endings of the files that are compiled. Any other file can only be included.
     compiled_suffixes: ClassVar[tuple[str, ...]]
+    outputs_keep_suffix: ClassVar[bool] = False
     # All of a library's code may come from its dependencies.
     default_glob_match_error_behavior = GlobMatchErrorBehavior.ignore
 

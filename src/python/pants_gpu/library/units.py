@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -26,6 +26,7 @@ from pants_gpu.compat import (
 from pants_gpu.core.errors import GpuBuildError
 from pants_gpu.core.includes import IncludeGraph, Reach
 from pants_gpu.core.instantiate import place_instances
+from pants_gpu.core.languages import COMPILED_BY
 from pants_gpu.cutlass.rules import only_cutlass
 from pants_gpu.cutlass.target_types import CutlassHeadersTarget
 from pants_gpu.library.files import ScannedFile, TargetFilesRequest, target_files
@@ -44,6 +45,7 @@ from pants_gpu.plan.step import output_names
 class Unit:
     source: str
     name: str
+    kind: str
     digest: Digest
     include_dirs: tuple[str, ...]
     cutlass: bool
@@ -54,6 +56,7 @@ class Unit:
             "source": self.source,
             "path_hash": hashlib.sha256(self.source.encode()).hexdigest()[:16],
             "name": self.name,
+            "kind": self.kind,
             "include_dirs": list(self.include_dirs),
             "cutlass": self.cutlass,
             "instantiate": dict(self.instantiate),
@@ -69,6 +72,24 @@ class UnitsRequest:
 class Units:
     units: tuple[Unit, ...]
     cutlass: Target | None
+
+    def for_plan(self) -> list[dict[str, Any]]:
+        return [unit.for_plan() for unit in self.units]
+
+
+def _refuse_other_languages(target: Target, unused: Iterable[str]) -> None:
+    for path in unused:
+        for alias, suffixes in COMPILED_BY.items():
+            if alias != target.alias and path.endswith(suffixes):
+                raise GpuBuildError(
+                    f"{target.address} has {path}, which a {target.alias} does not compile and "
+                    f"none of its sources includes.\nMove it to a {alias}."
+                )
+        if path.endswith((".c", ".cc", ".cpp")):
+            raise GpuBuildError(
+                f"{target.address} has {path}, which is host code, and none of its sources "
+                "includes it.\nRemove it from `sources`, or rename it if it has kernels."
+            )
 
 
 async def _instances(
@@ -116,7 +137,7 @@ async def library_units(request: UnitsRequest, index: LibraryIndex) -> Units:
         if member.address == target.address or (group.generated and member.address in direct)
         for file in group.files
     ]
-    sources = field.compiled(set(own))
+    sources = [path for path in field.compiled(set(own)) if files[path].kind is not None]
     for path in filter(re.compile(r'["\\\n]').search, sources):
         raise GpuBuildError(f"{label} has {path!r}, a name that C cannot spell. Rename the file.")
     search_dirs = [directory for member in members for directory in include_dirs(member)]
@@ -125,17 +146,21 @@ async def library_units(request: UnitsRequest, index: LibraryIndex) -> Units:
         [*search_dirs, *index.roots_for(target.address)],
     )
     # A template that no source reaches is instantiated in its header.
-    hosts = [path for path in sources if not path.endswith(".ptx")]
+    hosts = [path for path in sources if not path.endswith((".ptx", ".rs"))]
     hosts += sorted(path for path in own if path.endswith(HEADER_SUFFIXES))
     instances = await _instances(target, graph, hosts, files)
     reaches = {source: graph.reach(source) for source in sorted({*sources, *instances})}
+    reached = {path for reach in reaches.values() for path in reach.files}
+    listed = (p for p in index.libraries[target.address].paths if files[p].kind is not None)
+    _refuse_other_languages(target, (path for path in listed if path not in reached))
     digests = await concurrently(create_digest(_sandbox(r, files)) for r in reaches.values())
     depended_on = [member for member in members if isinstance(member, CutlassHeadersTarget)]
-    names = output_names(list(reaches))
+    names = output_names(list(reaches), field.outputs_keep_suffix)
     units = tuple(
         Unit(
             source,
             names[source],
+            files[source].kind or "",
             digest,
             reach.include_dirs,
             reach.cutlass or (reach.computed and bool(depended_on)),

@@ -54,6 +54,10 @@ CUDA_OWNED_FLAGS = {
 
 _SAFE = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789./-_"
 
+# GPU kernels are an unstable feature of Rust. This lets a stable compiler accept them.
+_RUST_ENV = {"RUSTC_BOOTSTRAP": "1"}
+_RUST_LIBRARIES = ["libcompiler_builtins.rlib", "libcore.rlib"]
+
 # Numbers the lines of the user's files from 1000001, leaving out blank ones, and writes each one's
 # true number to lines.txt. A comment edit then leaves unit.cup unchanged, and nothing recompiles.
 # Text that can observe line numbers or blank lines is passed through as it is.
@@ -137,6 +141,10 @@ def _preprocess_step(settings, unit, virtual):
         words += ["-isystem", ".gpu/cutlass/include", "-isystem", ".gpu/cutlass/tools/util/include"]
         tools[".gpu/cutlass"] = "cutlass"
     main = "#include \"{}\"\n".format(unit["source"])
+    if settings.get("hip"):
+        words += ["-isystem", ".gpu/hip/nvidia"]
+        tools[".gpu/hip"] = "hip"
+        main = "#include <hip/hip_runtime.h>\n" + main
     for name, expression in sorted(unit["instantiate"].items()):
         main += "#line 1 \"instantiate[{}]\"\n".format(name)
         main += "extern \"C\" __device__ void* const pants_gpu_instance_{} = (void*)&{};\n".format(name, expression)
@@ -178,6 +186,48 @@ def _ptx_step(settings, unit, virtual, toolkit, preprocessed):
         "outputs": ["unit.ptx", "unit.gpu", "unit.stub"],
         "stage": "ptx",
         "tools": {".gpu/cuda": "cuda"},
+    }
+
+def _rustc(crate_type, source):
+    # type: (str, str) -> list[str]
+    command = [".gpu/rustc/bin/rustc", "--target=nvptx64-nvidia-cuda", "--crate-type=" + crate_type]
+
+    # Panic messages would otherwise hold the sandbox's path.
+    return command + ["-Zremap-cwd-prefix=.", "-Cpanic=abort", "-Ccodegen-units=1", "-L.", "./" + source]
+
+def _rust_core_step():
+    # type: () -> dict
+    """The channel has no standard library for this target, so `core` is built from its source."""
+    flags = ["-Copt-level=3", "--edition=2024", "--cap-lints=allow"]
+    core = _rustc("rlib", ".gpu/rustc/lib/rustlib/src/rust/library/core/src/lib.rs")
+    return {
+        "arch": "nvptx64",
+        "commands": [core + flags + ["--crate-name=core"], _rustc("rlib", "compiler_builtins.rs") + flags],
+        "env": _RUST_ENV,
+        # rustc insists on this crate, and PTX needs nothing from it.
+        "files": {"compiler_builtins.rs": "#![feature(compiler_builtins)]\n#![compiler_builtins]\n#![no_std]\n"},
+        "outputs": _RUST_LIBRARIES,
+        "source": "Rust's core library",
+        "stage": "rlib",
+        "tools": {".gpu/rustc": "rustc"},
+    }
+
+def _rust_step(settings, unit, virtual):
+    # type: (dict, dict, str) -> dict
+    command = _rustc("staticlib", unit["source"]) + ["--edition=2021", "--crate-name=kernels"]
+    command += ["-Ctarget-cpu=sm_" + virtual[8:], "-Copt-level=" + {"none": "1", "size": "s", "speed": "3"}[settings["optimization"]]]
+    command += ["-Dwarnings"] if settings["warnings_as_errors"] else []
+
+    # Only a real link brings in what the kernels call from `core`.
+    command += ["-Clto=fat", "--emit=asm=unit.ptx,link=unit.a"]
+    return {
+        "commands": [command],
+        "env": _RUST_ENV,
+        "inputs": {name: ["rust-core", name] for name in _RUST_LIBRARIES},
+        "outputs": ["unit.ptx"],
+        "reads": unit["source"],
+        "stage": "ptx",
+        "tools": {".gpu/rustc": "rustc"},
     }
 
 def _cubin_step(settings, arch, ptx):
@@ -224,6 +274,9 @@ def _unit_images(steps, settings, unit, archs, toolkit):
             if arch.startswith("compute_"):
                 # The file is shipped as it is, so it must assemble for what it is shipped as.
                 facts["checked"] = [_add(steps, unit, "sm_" + arch[8:], _cubin_step(settings, "sm_" + arch[8:], ptx)), "log"]
+        elif unit["source"].endswith(".rs"):
+            steps["rust-core"] = _rust_core_step()
+            ptx = [_add(steps, unit, virtual, _rust_step(settings, unit, virtual)), "unit.ptx"]
         else:
             preprocessed = _add(steps, unit, virtual, _preprocess_step(settings, unit, virtual))
             compiled = _add(steps, unit, virtual, _ptx_step(settings, unit, virtual, toolkit, preprocessed))

@@ -18,12 +18,13 @@ def script(commands):
     """A shell line that runs each command in turn, with every word taken literally."""
     return " && ".join([" ".join([_quote(word) for word in command]) for command in commands])
 
-def output_names(sources):
-    # type: (list[str]) -> dict[str, str]
+def output_names(sources, keep_suffix = False):
+    # type: (list[str], bool) -> dict[str, str]
     """Gives each source a distinct stem for its output files.
 
     Args:
       sources: paths from the repository's root.
+      keep_suffix: whether a stem is the whole file name.
 
     Returns:
       Each path's stem: its file name, with as many directories as it takes to differ.
@@ -35,7 +36,7 @@ def output_names(sources):
         for source in pending:
             parts = source.split("/")
             stem = parts[-1].split(".")[0] or parts[-1]
-            last = parts[-1] if depth > len(parts) else stem
+            last = parts[-1] if keep_suffix or depth > len(parts) else stem
             groups.setdefault("-".join(parts[:-1][max(len(parts) - depth, 0):] + [last]), []).append(source)
         taken = {name: True for name in names.values()}
         pending = []

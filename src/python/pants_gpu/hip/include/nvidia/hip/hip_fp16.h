@@ -1,0 +1,2 @@
+#include <cuda_fp16.h>
+#include <hip/hip_runtime.h>

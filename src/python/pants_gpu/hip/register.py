@@ -1,0 +1,19 @@
+"""Compile HIP kernels for AMD and NVIDIA GPUs, and import them from Python."""
+
+from __future__ import annotations
+
+from pants.engine.rules import Rule
+from pants.engine.target import Target
+from pants.engine.unions import UnionRule
+
+from pants_gpu.hip import rules as hip_rules
+from pants_gpu.hip.target_types import HipLibraryTarget
+from pants_gpu.library import rules as library_rules
+
+
+def target_types() -> list[type[Target]]:
+    return [HipLibraryTarget]
+
+
+def rules() -> list[Rule | UnionRule]:
+    return [*library_rules.rules(), *hip_rules.rules()]

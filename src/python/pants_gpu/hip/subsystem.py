@@ -1,0 +1,26 @@
+from __future__ import annotations
+
+from pants.option.option_types import StrListOption, StrOption
+
+from pants_gpu.toolchain.subsystem import ToolchainSubsystem
+
+
+class HipSubsystem(ToolchainSubsystem):
+    options_scope = "hip"
+    help = "The HIP toolchain, and the GPUs to build for."
+
+    version = StrOption(
+        default="6.4",
+        help="The release of ROCm's device libraries. Any other than 6.4 needs `[hip].lockfile`.",
+    )
+    platform = StrOption(
+        default=None,
+        help=(
+            "`amd` or `nvidia`, for each `hip_library` that has no `platform` of its own. The "
+            "default is `$HIP_PLATFORM`, or else `amd`."
+        ),
+    )
+    archs = StrListOption(
+        default=["gfx90a", "gfx942", "gfx1100"],
+        help="The AMD architectures of each `hip_library` whose `archs` name none.",
+    )

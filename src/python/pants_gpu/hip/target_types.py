@@ -1,0 +1,41 @@
+from __future__ import annotations
+
+from pants.engine.target import StringField, Target
+
+from pants_gpu.core.languages import COMPILED_BY
+from pants_gpu.library.target_types import (
+    CPP_FIELDS,
+    HEADER_SUFFIXES,
+    LIBRARY_FIELDS,
+    ArchsField,
+    LibrarySourcesField,
+    globs,
+)
+
+
+class HipSourcesField(LibrarySourcesField):
+    compiled_suffixes = COMPILED_BY["hip_library"]
+    default = globs(*compiled_suffixes, *HEADER_SUFFIXES)
+    help = (
+        "Code and headers, relative to the BUILD file. Each `.hip` and `.hip.cpp` file is "
+        "compiled; any other can be included."
+    )
+
+
+class HipArchsField(ArchsField):
+    help = (
+        "The architectures to build for, such as `gfx942`, `gfx90a:xnack+` or `sm_90`. Each "
+        "platform takes its own from the list. If there are none, it takes `[hip].archs` or "
+        "`[cuda].archs`."
+    )
+
+
+class HipPlatformField(StringField):
+    alias = "platform"
+    help = "`amd` or `nvidia`, in place of `[hip].platform`."
+
+
+class HipLibraryTarget(Target):
+    alias = "hip_library"
+    core_fields = (*LIBRARY_FIELDS, *CPP_FIELDS, HipSourcesField, HipArchsField, HipPlatformField)
+    help = "HIP code, compiled for AMD or NVIDIA GPUs and imported as a module of kernels."

@@ -1,0 +1,148 @@
+"""The steps that turn HIP sources into code objects for AMD GPUs."""
+
+HIP_OWNED_FLAGS = {
+    "--offload-arch": "archs",
+    "--offload-device-only": "",
+    "--rocm-path": "",
+    "-E": "",
+    "-I*": "include_dirs",
+    "-O*": "optimization",
+    "-S": "",
+    "-c": "output",
+    "-cuid": "",
+    "-ffast-math": "fast_math",
+    "-fgpu-rdc": "",
+    "-g": "debug_info",
+    "-isystem": "include_dirs",
+    "-mcpu": "archs",
+    "-o": "",
+    "-shared": "output",
+    "-std": "std",
+    "-x": "",
+}
+
+_FEATURES = ["sramecc+", "sramecc-", "xnack+", "xnack-"]
+_TOOLS = {".gpu/clang": "clang", ".gpu/hip": "hip", ".gpu/hiprtc": "hiprtc"}
+
+def is_amd_arch(spelling):
+    # type: (str) -> bool
+    return spelling.startswith("gfx")
+
+def resolve_amd_archs(label, spellings, toolkit):
+    # type: (str, list[str], dict) -> dict
+    """Checks and orders AMD target names.
+
+    Args:
+      label: the target, for messages.
+      spellings: such as gfx942 or gfx90a:xnack+.
+      toolkit: has the `archs` that the compiler knows.
+
+    Returns:
+      `error`, and `archs` with their features in the compiler's order.
+    """
+    archs = {}
+    for spelling in spellings:
+        parts = spelling.split(":")
+        if parts[0] not in toolkit["archs"]:
+            message = "{} asks for `{}`, which the HIP compiler does not know.\nIn `archs`, use one of: {}."
+            return {"error": message.format(label, spelling, ", ".join(toolkit["archs"]))}
+        features = sorted(parts[1:])
+        if [f for f in features if f not in _FEATURES] or len({f[:-1]: f for f in features}) < len(features):
+            message = "{} asks for `{}`.\nIn `archs`, a feature is one of {}, and is given once."
+            return {"error": message.format(label, spelling, ", ".join(_FEATURES))}
+        archs[":".join([parts[0]] + features)] = True
+    if not archs:
+        return {"error": "{} has empty `archs`.\nName one, such as gfx942.".format(label)}
+    return {"archs": sorted(archs), "error": ""}
+
+def _clang(settings, unit, arch):
+    # type: (dict, dict, str) -> list[str]
+    command = [".gpu/clang/bin/clang-19", "-x", "hip", "-std=" + settings["std"], "--offload-arch=" + arch]
+    command += ["--offload-device-only", "--no-gpu-bundle-output"]
+
+    # Neither a ROCm installation nor the host's C++ library is looked for.
+    command += ["--rocm-path=.gpu/clang", "--rocm-device-lib-path=.gpu/clang/lib/amdgcn/bitcode"]
+    command += ["-nogpuinc", "-nostdlibinc", "-nostdinc++", "-isystem", ".gpu/hiprtc/include"]
+    command += ["-isystem", ".gpu/hip/amd", "-include", "hip/hip_runtime.h"]
+
+    # Otherwise outputs hold the sandbox's path, and a hash of the command line.
+    command += ["-no-canonical-prefixes", "-ffile-compilation-dir=.", "-cuid=" + unit["path_hash"]]
+    command += ["-D" + define for define in settings["defines"]]
+    command += [word for directory in unit["include_dirs"] for word in ["-I", directory or "."]]
+    if settings["fast_math"]:
+        command.append("-ffast-math")
+    return command + settings["flags"] + ["gpu-unit.hip"]
+
+def _main_file(unit):
+    # type: (dict) -> dict[str, str]
+    text = "#include \"{}\"\n".format(unit["source"])
+    for name, expression in sorted(unit["instantiate"].items()):
+        text += "#line 1 \"instantiate[{}]\"\n".format(name)
+        text += "extern \"C\" __device__ void* const pants_gpu_instance_{} = (void*)&{};\n".format(name, expression)
+    return {"gpu-unit.hip": text}
+
+def _object_flags(settings):
+    # type: (dict) -> list[str]
+    flags = [{"none": "-O0", "size": "-Os", "speed": "-O3"}[settings["optimization"]]]
+    flags += {"full": ["-g"], "lines": ["-gline-tables-only"], "none": []}[settings["debug_info"]]
+    return flags + (["-Werror"] if settings["warnings_as_errors"] else [])
+
+def plan_hip(settings, units, archs, toolkit):
+    # type: (dict, list[dict], list[str], dict) -> dict
+    """Plans a library's code objects.
+
+    Args:
+      settings: the target's fields, already checked.
+      units: as for `plan_cuda`.
+      archs: from `resolve_amd_archs`.
+      toolkit: has the ROCm `version`.
+
+    Returns:
+      The plan.
+    """
+    steps = {}  # type: dict[str, dict]
+    images = []
+    for unit in units:
+        for arch in archs:
+            name = "{}.{}".format(unit["name"], arch.replace(":", "_"))
+            common = {"arch": arch, "source": unit["source"]}
+            compiles = dict(common, files = _main_file(unit), reads = unit["source"], tools = _TOOLS)
+            steps[name + ".object"] = dict(
+                compiles,
+                commands = [_clang(settings, unit, arch) + _object_flags(settings) + ["-o", "unit.hsaco"]],
+                outputs = ["unit.hsaco"],
+                stage = "object",
+            )
+
+            # Only the front end runs, for the names and types in its debug metadata.
+            describe = ["-w", "-g", "-fstandalone-debug", "-O0", "-nogpulib", "-S", "-emit-llvm", "-o", "unit.ll"]
+            steps[name + ".types"] = dict(
+                compiles,
+                commands = [_clang(settings, unit, arch) + describe],
+                outputs = ["unit.ll"],
+                stage = "types",
+            )
+            steps[name + ".notes"] = dict(
+                common,
+                commands = [[".gpu/clang/bin/llvm-readelf-19", "--notes", "--dyn-syms", "unit.hsaco"]],
+                inputs = {"unit.hsaco": [name + ".object", "unit.hsaco"]},
+                outputs = [],
+                prints_data = True,
+                stage = "notes",
+                tools = {".gpu/clang": "clang"},
+            )
+            images.append({
+                "arch": arch,
+                "facts": {"ir": [name + ".types", "unit.ll"], "notes": [name + ".notes", "log"]},
+                "file": name + ".hsaco",
+                "from": [name + ".object", "unit.hsaco"],
+                "source": unit["source"],
+            })
+    return {
+        "demangler": {"command": [".gpu/clang/bin/llvm-cxxfilt-19"], "tools": {".gpu/clang": "clang"}},
+        "extras": {},
+        "images": images,
+        "platform": "amd",
+        "steps": steps,
+        "toolkit": toolkit["version"],
+    }

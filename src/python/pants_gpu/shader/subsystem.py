@@ -1,0 +1,15 @@
+from __future__ import annotations
+
+from pants.option.option_types import StrOption
+
+from pants_gpu.toolchain.subsystem import ToolchainSubsystem
+
+
+class ShaderSubsystem(ToolchainSubsystem):
+    options_scope = "shader"
+    help = "The compiler for Vulkan shaders."
+
+    version = StrOption(
+        default="2026.3",
+        help="The release of shaderc. Any other than 2026.3 needs `[shader].lockfile`.",
+    )

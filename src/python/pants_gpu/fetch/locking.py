@@ -12,9 +12,19 @@ from pathlib import Path
 from pants_gpu.core.errors import GpuBuildError
 from pants_gpu.core.lock import Lock, Package, host_platform
 from pants_gpu.fetch.download import Network
-from pants_gpu.fetch.recipes import RECIPES, tree_source
+from pants_gpu.fetch.recipes import RECIPES, Component, tree_source
 from pants_gpu.fetch.solve import solve_component
 from pants_gpu.fetch.trees import ensure_tree
+
+
+def _solved(platform: str, part: Component, store: Path, network: Network) -> list[Package]:
+    try:
+        return solve_component(platform, part.name, part.specs, part.take, store, network)
+    except GpuBuildError:
+        if not part.optional:
+            raise
+        print(f"Left out: conda-forge lacks `{part.name}` for {platform}.", file=sys.stderr)
+        return []
 
 
 def make_lock(
@@ -24,13 +34,8 @@ def make_lock(
     packages: list[Package] = []
     for platform in platforms:
         try:
-            packages += [
-                package
-                for part in RECIPES[toolchain](version, platform)
-                for package in solve_component(
-                    platform, part.name, part.specs, part.take, store, network
-                )
-            ]
+            parts = RECIPES[toolchain](version, platform)
+            packages += [p for part in parts for p in _solved(platform, part, store, network)]
         except GpuBuildError:
             if platform == host_platform():
                 raise

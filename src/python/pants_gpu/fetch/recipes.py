@@ -16,6 +16,7 @@ class Component:
     name: str
     specs: tuple[str, ...]
     take: tuple[str, ...] = ("*",)
+    optional: bool = False
 
 
 _GCC_PACKAGES = (
@@ -23,6 +24,33 @@ _GCC_PACKAGES = (
     *("libstdcxx-devel_*", "libgcc-devel_*", "libgcc", "libstdcxx", "zstd", "libzlib"),
 )
 _AWK_PACKAGES = ("gawk", "gmp", "mpfr", "readline", "ncurses")
+
+_CUDA_PARTS = {
+    "nvvm": ("cuda-nvvm-impl",),
+    "cublas": ("libcublas", "libcublas-dev"),
+    "cublas-static": ("libcublas-static", "libcublas-dev"),
+    "curand": ("libcurand", "libcurand-dev"),
+    "curand-static": ("libcurand-static", "libcurand-dev"),
+    "nvrtc": ("cuda-nvrtc", "cuda-nvrtc-dev"),
+    "nvrtc-static": ("cuda-nvrtc-static", "cuda-nvrtc-dev", "libnvptxcompiler-dev_linux-64"),
+    "nccl": ("nccl",),
+    "cudnn": ("libcudnn", "libcudnn-dev"),
+}
+
+# nvcc looks for ptxas here first. With debug information ptxas records the mtime of each source
+# that it can find, and from another directory it finds none.
+_PTXAS_WRAPPER = """\
+#!/bin/sh
+real=${0%/*}/../../../bin/ptxas
+[ -d .gpu ] || exec "$real" "$@"
+for word; do
+  shift
+  case $word in unit.*) word=../$word ;; esac
+  set -- "$@" "$word"
+done
+case $real in /*) ;; *) real=../$real ;; esac
+cd .gpu && exec "$real" "$@"
+"""
 
 _UNUSED = [
     *("share/*", "man/*", "etc/*", "include/*", "lib/*.la", "*/cmake/*", "*/pkgconfig/*"),
@@ -51,7 +79,10 @@ def _cuda(version: str, platform: str) -> list[Component]:
     cuda = [f"cuda-{tool}-tools" for tool in ("nvcc", "nvvm", "crt")]
     cuda += [f"cuda-{part}_{platform}" for part in (*parts, "driver-dev")]
     host = [f"gxx_impl_{platform}={gcc}", f"sysroot_{platform}=2.28", "gawk"]
-    return [Component("compiler", (pin, *cuda, *host), (*cuda, *_GCC_PACKAGES, *_AWK_PACKAGES))]
+    return [
+        Component("compiler", (pin, *cuda, *host), (*cuda, *_GCC_PACKAGES, *_AWK_PACKAGES)),
+        *(Component(name, (pin, *take), take, optional=True) for name, take in _CUDA_PARTS.items()),
+    ]
 
 
 def _hip(version: str, platform: str) -> list[Component]:
@@ -73,7 +104,7 @@ def _rustc(version: str, platform: str) -> list[Component]:
 RECIPES = {"cuda": _cuda, "hip": _hip, "shader": _shader, "rustc": _rustc}
 
 _FILES: dict[str, dict[str, Any]] = {
-    "compiler": {"drop": _UNUSED},
+    "compiler": {"drop": _UNUSED, "scripts": {"targets/*/bin": {"ptxas": _PTXAS_WRAPPER}}},
     "clang": {
         "keep": [
             *("bin/clang-19", "bin/lld", "bin/llvm-cxxfilt-19", "bin/llvm-read*-19"),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from pathlib import Path
 from typing import Any
 
@@ -36,6 +37,10 @@ def ensure_tree(source: dict[str, Any], store: Path, network: Network) -> Path:
                 packages = [Package(**entry) for entry in source["packages"]]
                 archives = {p.file_name: download_package(p, store, network) for p in packages}
                 unpack_packages(archives, tree, keep, source.get("drop", []))
+                for pattern, scripts in source.get("scripts", {}).items():
+                    for directory, name in itertools.product(tree.glob(pattern), scripts):
+                        (directory / name).write_text(scripts[name])
+                        (directory / name).chmod(0o755)
                 if "embedded_header" in source:
                     _extract_header(tree, tree / source["embedded_header"])
             elif "url" in source:

@@ -145,7 +145,33 @@ class InstantiateField(DictStringToStringField):
 class OutputField(StringField):
     alias = "output"
     default = "kernels"
-    help = "What to build. `kernels` is device code only."
+    help = (
+        "`kernels` is device code only. `shared` is a library with host code, whose `extern \"C\"` "
+        "functions Python can call. `static` is an archive for other build systems to link."
+    )
+
+
+class RdcField(BoolField):
+    alias = "rdc"
+    default = False
+    help = (
+        "Whether device functions and variables may cross sources. The library is then "
+        "device-linked with each of its dependencies that sets this too."
+    )
+
+
+class LibrariesField(StringSequenceField):
+    alias = "libraries"
+    help = (
+        "NVIDIA's libraries to compile and link against: `cudart`, `driver`, `cublas`, `cublasLt`, "
+        "`curand`, `nvrtc`, `nccl` and `cudnn`."
+    )
+
+
+class LinkageField(StringField):
+    alias = "linkage"
+    default = "dynamic"
+    help = "How `libraries` are linked: `dynamic` or `static`. Unless it is listed, cudart is static."
 
 
 LIBRARY_FIELDS = (
@@ -159,7 +185,11 @@ LIBRARY_FIELDS = (
     WarningsAsErrorsField,
     PythonModuleField,
 )
-CPP_FIELDS = (StdField, FastMathField, MaxRegistersField, InstantiateField, OutputField)
+CPP_FIELDS = (
+    *(StdField, FastMathField, MaxRegistersField, InstantiateField),
+    *(OutputField, RdcField, LibrariesField, LinkageField),
+)
+HOST_SUFFIXES = (".c", ".cc", ".cpp")
 
 
 def include_dirs(target: Target) -> list[str]:

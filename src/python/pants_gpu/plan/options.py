@@ -2,8 +2,9 @@
 
 _CHOICES = {
     "debug_info": ["none", "lines", "full"],
+    "linkage": ["dynamic", "static"],
     "optimization": ["none", "size", "speed"],
-    "output": ["kernels"],
+    "output": ["kernels", "shared", "static"],
     "std": ["c++11", "c++14", "c++17", "c++20"],
 }
 

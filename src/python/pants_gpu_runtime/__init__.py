@@ -33,11 +33,14 @@ def bind(
     get_data = namespace["__loader__"].get_data  # type: ignore[attr-defined]
     library = Library(module, lambda name: get_data(os.path.join(directory, name)))
 
+    def listed() -> list[str]:
+        return [*library.kernels, *library.functions, *library.shaders]
+
     def attribute(name: str) -> object:
         if name == "__all__":
-            return [*library.kernels, *library.shaders]
+            return listed()
         if not (name.startswith("__") and name.endswith("__")):
-            for made in (library.kernels, library.shaders):
+            for made in (library.kernels, library.functions, library.shaders):
                 if name in made:
                     return namespace.setdefault(name, made[name])
             if name in library.variables:
@@ -45,4 +48,4 @@ def bind(
         raise AttributeError(f"module {module!r} has no attribute {name!r}")
 
     # Variables are left out, or `help()` would need a GPU to read them.
-    return library, attribute, lambda: sorted({*namespace, *library.kernels, *library.shaders})
+    return library, attribute, lambda: sorted({*namespace, *listed()})

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import ctypes
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from ._gpu import DEFAULT_STREAMS, Gpu
@@ -107,6 +109,19 @@ class Arrays:
         view = self._view(value)
         check_view(layout, view, self._device)
         return view.address
+
+    @contextmanager
+    def in_order(self) -> Iterator[None]:
+        """Orders the work that the block enqueues with the arrays' use by their owners."""
+        others = self.other_streams()
+        for other in others:
+            self._gpu.wait(self._stream, other)
+        yield
+        # Their owners may read, write or free the arrays as soon as this returns.
+        for other in others:
+            self._gpu.wait(other, self._stream)
+        if self.borrowed and not self._gpu.is_capturing(self._stream):
+            self._gpu.keep_until_done(self._stream, self.borrowed)
 
     def other_streams(self) -> list[int]:
         """The streams on which other libraries use these arrays."""

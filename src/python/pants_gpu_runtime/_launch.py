@@ -88,26 +88,21 @@ class Launcher:
             return
         shared_mem, table = int(shared_mem), buffer[1]
         function.allow_shared(shared_mem)
-        others = arrays.other_streams()
         try:
-            for other in others:
-                gpu.wait(stream, other)
-            if cluster:
-                from ._clusters import launch_clusters
+            with arrays.in_order():
+                if cluster:
+                    from ._clusters import launch_clusters
 
-                function.allow_cluster(math.prod(cluster))
-                if status := launch_clusters(
-                    function.ptr, shape, cluster, shared_mem, stream, table, cooperative
-                ):
-                    raise gpu.driver.CUDADriverError(status)
-            elif cooperative:
-                gpu.driver.launchCooperativeKernel(function.ptr, *shape, shared_mem, stream, table)
-            else:
-                gpu.driver.launchKernel(function.ptr, *shape, shared_mem, stream, table, 0)
-            # Their owners may read, write or free the arrays as soon as this returns.
-            for other in others:
-                gpu.wait(other, stream)
-            if arrays.borrowed and not gpu.is_capturing(stream):
-                gpu.keep_until_done(stream, arrays.borrowed)
+                    function.allow_cluster(math.prod(cluster))
+                    if status := launch_clusters(
+                        function.ptr, shape, cluster, shared_mem, stream, table, cooperative
+                    ):
+                        raise gpu.driver.CUDADriverError(status)
+                elif cooperative:
+                    gpu.driver.launchCooperativeKernel(
+                        function.ptr, *shape, shared_mem, stream, table
+                    )
+                else:
+                    gpu.driver.launchKernel(function.ptr, *shape, shared_mem, stream, table, 0)
         except gpu.errors as error:
             raise self.failure(error) from None

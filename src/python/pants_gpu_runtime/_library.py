@@ -64,6 +64,11 @@ class Library:
         return _OnDemand(self.manifest["variables"], lambda entry: self._loader().variable(entry))
 
     @cached_property
+    def functions(self) -> Mapping[str, Any]:
+        """Each `extern "C"` function of a shared library, by name."""
+        return _OnDemand(self.manifest.get("functions", []), self._function)
+
+    @cached_property
     def shaders(self) -> Mapping[str, Any]:
         """Each compiled shader, by name."""
         return _OnDemand(self.manifest.get("shaders", []), self._shader)
@@ -80,8 +85,13 @@ class Library:
 
     def __str__(self) -> str:
         archs = dict.fromkeys(image["arch"] for image in self.manifest["images"])
-        held = ", ".join([*self.kernels, *self.shaders]) or "no kernel"
+        held = ", ".join([*self.kernels, *self.functions, *self.shaders]) or "no kernel"
         return f"{self.name} holds {held} for {', '.join(archs)}"
+
+    def _function(self, entry: dict[str, Any]) -> Any:
+        from ._host import make_function
+
+        return make_function(entry, self._loader())
 
     def _shader(self, entry: dict[str, Any]) -> Any:
         from ._shaders import Shader

@@ -66,6 +66,8 @@ class Loader:
         self._toolkit = manifest["toolkit"]
         self._for_amd = manifest["platform"] == "amd"
         self._read = read
+        self._host = manifest.get("host")
+        self._shared: Any = None
         self._files: dict[str, dict[str, str]] = {}
         for image in manifest["images"]:
             self._files.setdefault(image["source"], {})[image["arch"]] = image["file"]
@@ -86,13 +88,25 @@ class Loader:
             return choose_amd(self.name, list(self._files[source]), found)
         return choose_cuda(self.name, list(self._files[source]), self._toolkit, found)
 
+    def shared(self) -> Any:
+        from ._shared import load_shared
+
+        with self._lock:
+            if self._shared is None and self._host:
+                self._shared = load_shared(self.name, self._host, self._read)
+        return self._shared
+
     def check(self) -> None:
         device = self.gpu().activate()
+        if self._host:
+            self.shared()
+            return
         for source in self._files:
             self._choose(source, device)
 
     def _module(self, entry: dict[str, Any], device: int) -> Any:
-        source = entry["source"]
+        # A linked image holds every source, and is listed under none.
+        source = entry["source"] if entry["source"] in self._files else ""
         with self._lock:
             if (device, source) not in self._modules:
                 arch = self._choose(source, device)

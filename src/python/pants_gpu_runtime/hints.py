@@ -35,6 +35,7 @@ class _MemoryPointer(Protocol):
 
 
 Pointer: TypeAlias = _CudaArray | _DLPackArray | _MemoryPointer | c_void_p | None
+HostPointer: TypeAlias = Pointer | str | bytes
 Int: TypeAlias = SupportsIndex
 Float: TypeAlias = SupportsFloat
 Complex: TypeAlias = complex | SupportsComplex | SupportsFloat

@@ -64,6 +64,23 @@ def _annotation(layout: Mapping[str, Any]) -> str:
     return "_gpu.Float" if "float" in dtype else "_gpu.Int"
 
 
+def _function_stub(function: Mapping[str, Any]) -> str:
+    parameters = [
+        f"{p['name']}: {_annotation(p['layout']).replace('Pointer', 'HostPointer')}"
+        for p in function["parameters"]
+    ]
+    if parameters and function["parameters"][-1]["layout"]["kind"] == "stream":
+        parameters[-1] += " = None"
+    returns = function["returns"]
+    dtype = returns["layout"].get("dtype", "")
+    result = {"void": "None", "const char*": "_b.str", "bool": "_b.bool"}.get(returns["type"])
+    if not result:
+        is_real = dtype in ("float32", "float64")
+        result = "_b.float" if is_real else "_b.int" if "int" in dtype else "_gpu.Value"
+    doc = _docstring(f"{returns['type']} {_declaration(function)}", "    ")
+    return f"def {function['name']}({', '.join(parameters)}) -> {result}:\n{doc}"
+
+
 def _stub(manifest: Mapping[str, Any], summary: str, runtime: str) -> str:
     parts = [
         _HEADER + summary,
@@ -71,6 +88,7 @@ def _stub(manifest: Mapping[str, Any], summary: str, runtime: str) -> str:
         "library: _gpu.Library\n",
     ]
     parts += [f"{shader['name']}: _gpu.Shader\n" for shader in manifest.get("shaders", ())]
+    parts += map(_function_stub, manifest.get("functions", ()))
     for variable in manifest["variables"]:
         comment = f"__{variable['space']}__ {variable['type']} {variable['demangled']}"
         parts.append(f"{variable['name']}: _gpu.DeviceArray\n{_docstring(comment)}")
@@ -96,7 +114,8 @@ def python_files(
     if private_runtime:
         runtime = f"{'.' if package else ''}{data}.{RUNTIME}"
         runtime_home = f"{directory}{data}/"
-    listing = "".join(f"\n    {_declaration(kernel)}" for kernel in manifest["kernels"])
+    callables = [*manifest["kernels"], *manifest.get("functions", ())]
+    listing = "".join(f"\n    {_declaration(entry)}" for entry in callables)
     listing += "".join(f"\n    {shader['name']}" for shader in manifest.get("shaders", ()))
     summary = _docstring(f"GPU code, compiled ahead of time.\n{listing}")
     source = (

@@ -60,7 +60,7 @@ def _made_const(ctype: CType) -> CType:
     return replace(ctype, const=True)
 
 
-def _basic_name(words: list[str]) -> str:
+def basic_name(words: list[str]) -> str:
     size = [word for word in words if word not in ("signed", "unsigned", "int")] or ["int"]
     if "unsigned" in words:
         return " ".join(["unsigned", *size])
@@ -128,7 +128,7 @@ class Declarations:
             tokens.pop(0)
         if not base and not words:
             raise DeclarationError(f"no type in `{declaration}`")
-        base = base or CType("builtin", _basic_name(words))
+        base = base or CType("builtin", basic_name(words))
         return self._declarator(tokens, _made_const(base) if const else base)
 
     def _named(self, name: str) -> CType:

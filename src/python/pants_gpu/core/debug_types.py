@@ -89,6 +89,8 @@ class DebugTypes:
             return layouts.struct(members, size if size & (size - 1) == 0 else 1)
         if known := layouts.known_class(name.replace("hip_bfloat16", "__hip_bfloat16", 1)):
             return known
+        if "declaration" in node or "DIFlagFwdDecl" in node.get("flags", ""):
+            return layouts.opaque()
         fields = []
         for member in map(self.node, self.items(node.get("elements"))):
             inherited = member.get("tag") == "DW_TAG_inheritance"

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 _FIRST_RENUMBERED_LINE = 1_000_001
 
 _NOISE = re.compile(
-    r"""\s*$ | ptxas\ info | \s+\d+\ bytes\ stack\ frame | Remark:\ The\ warnings\ can
+    r"""\s*$ | (ptxas|nvlink)\ info | \s+\d+\ bytes\ stack\ frame | Remark:\ The\ warnings\ can
     | \d+\ (catastrophic\ )?(error|warning)s?\ (detected|generated|and) | [cC]ompilation\ terminated
     | warning:\ \d+\ warnings?\ emitted | error:\ aborting\ due\ to | For\ more\ information
     | ptxas\ fatal\s*:\ Ptx\ assembly\ aborted | (In\ file\ included|\s+)\ from\ .*[:,]$""",
@@ -101,7 +101,7 @@ def failure_report(label: str, logs: Sequence[StepLog]) -> str:
     for log in logs:
         archs.setdefault(log.source, {})[log.arch] = None
     lines = [
-        f"{label} failed to compile {source} for {', '.join(names)}."
+        f"{label} failed to {f'compile {source}' if source else 'link'} for {', '.join(names)}."
         for source, names in archs.items()
     ]
     text = merged(logs)
@@ -110,6 +110,11 @@ def failure_report(label: str, logs: Sequence[StepLog]) -> str:
         lines.append(
             f"\nNo target that {label} can see provides `{header}`. Put the file in some "
             "library's `sources`, then check the path, `include_dirs` and `dependencies`."
+        )
+    if re.search("[Uu]ndefined reference|Unresolved extern", text):
+        lines.append(
+            "\nAdd what defines it to `dependencies` or `libraries`. For device code, both "
+            "libraries must set `rdc=True`."
         )
     if _TOO_NEW.search(text):
         lines.append("\nThat feature is newer than the target's `target_env`. Raise it.")

@@ -12,7 +12,9 @@ from typing import Any
 from pants_gpu.core.cuda_facts import cuda_facts
 from pants_gpu.core.errors import GpuBuildError
 from pants_gpu.core.hip_facts import hip_facts
+from pants_gpu.core.host_facts import host_facts
 from pants_gpu.core.naming import (
+    LAUNCH_KEYWORDS,
     MODULE_ATTRIBUTES,
     Entity,
     identifier,
@@ -20,17 +22,20 @@ from pants_gpu.core.naming import (
     python_names,
 )
 from pants_gpu.core.spirv import shader_facts
+from pants_gpu.plan.step import output_names
 
 FORMAT = 1
 
 Facts = dict[str, Any]
 
 _READERS = {"cuda": cuda_facts, "amd": hip_facts}
-_MANGLED = re.compile(r"\b_Z\w+")
+MANGLED = re.compile(r"\b_Z\w+")
 
 
 def image_facts(platform: str, source: str, outputs: Mapping[str, bytes]) -> Facts:
     """`outputs` holds the files that the plan lists under the image's `facts`."""
+    if "functions" in outputs:
+        return host_facts(source, outputs["functions"].decode(errors="replace"))
     if platform == "shader":
         return shader_facts(source, outputs)
     texts = {role: content.decode(errors="replace") for role, content in outputs.items()}
@@ -43,7 +48,7 @@ def mangled_names(facts: Sequence[Facts]) -> list[str]:
         for entity in (*image.get("kernels", ()), *image.get("variables", ())):
             texts += [entity["symbol"], entity.get("type", "")]
             texts += [parameter["type"] for parameter in entity.get("parameters", ())]
-    return sorted(set(_MANGLED.findall(" ".join(texts))))
+    return sorted(set(MANGLED.findall(" ".join(texts))))
 
 
 def _merge(
@@ -114,32 +119,41 @@ def _shaders(images: Sequence[Mapping[str, Any]], facts: Sequence[Facts]) -> lis
 def build_manifest(
     label: str, plan: Mapping[str, Any], facts: Sequence[Facts], demangled: Mapping[str, str]
 ) -> dict[str, Any]:
-    """`facts` is in the order of the plan's images. `demangled` covers `mangled_names(facts)`."""
+    """`facts` is in the order of the plan's parts, or else its images. `demangled` covers `mangled_names(facts)`."""
 
     def readable(text: str) -> str:
-        text = _MANGLED.sub(lambda match: demangled[match[0]], text)
+        text = MANGLED.sub(lambda match: demangled[match[0]], text)
         return re.sub(r"_INTERNAL_\w+::", "", text)
 
-    images = plan["images"]
-    entities = _merge(label, "kernels", images, facts) + _merge(label, "variables", images, facts)
+    images, parts = plan["images"], plan.get("parts", plan["images"])
+    entities = _merge(label, "kernels", parts, facts) + _merge(label, "variables", parts, facts)
     for entity in entities:
         entity["demangled"] = readable(entity["symbol"])
         if "parameters" in entity:
-            names = parameter_names([parameter["name"] for parameter in entity["parameters"]])
+            given = [parameter["name"] for parameter in entity["parameters"]]
+            names = parameter_names(given, () if "returns" in entity else LAUNCH_KEYWORDS)
             entity["parameters"] = [
                 {**parameter, "name": name, "type": readable(parameter["type"])}
                 for parameter, name in zip(entity["parameters"], names)
             ]
         else:
             entity["type"] = readable(entity["type"])
-    named = _name(entities, {image["source"]: image["file"].rsplit(".", 2)[0] for image in images})
+    named = _name(entities, output_names(sorted({part["source"] for part in parts})))
+    host = (
+        {"host": plan["host"], "functions": [e for e in named if "returns" in e]}
+        if "host" in plan
+        else {}
+    )
     return {
         "format": FORMAT,
         "platform": plan["platform"],
         "toolkit": plan["toolkit"],
         "images": [{key: image[key] for key in ("source", "arch", "file")} for image in images],
-        "kernels": [entity for entity in named if "parameters" in entity],
+        "kernels": [
+            entity for entity in named if "parameters" in entity and "returns" not in entity
+        ],
         "variables": [entity for entity in named if "parameters" not in entity],
+        **host,
         **({"shaders": _shaders(images, facts)} if plan["platform"] == "shader" else {}),
     }
 

@@ -31,11 +31,11 @@ def identifier(text: str, reserved: Collection[str] = ()) -> str:
     return name
 
 
-def parameter_names(names: Sequence[str]) -> list[str]:
+def parameter_names(names: Sequence[str], reserved: Collection[str] = LAUNCH_KEYWORDS) -> list[str]:
     result: list[str] = []
     for original in names:
         # Type checkers take a leading __ to mean that the parameter has no name.
-        name = identifier(re.sub(r"^__+", "_", original), LAUNCH_KEYWORDS)
+        name = identifier(re.sub(r"^__+", "_", original), reserved)
         while name in result or (name != original and name in names):
             name += "_"
         result.append(name)

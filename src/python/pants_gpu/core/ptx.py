@@ -19,7 +19,7 @@ _VARIABLE = re.compile(
     re.MULTILINE,
 )
 _USAGE = {
-    "registers": r"Used (\d+) registers",
+    "registers": r"[Uu]sed (\d+) registers",
     "shared_bytes": r"\b(\d+) bytes smem",
     "stack_bytes": r"\b(\d+) bytes stack frame",
     "spill_store_bytes": r"\b(\d+) bytes spill stores",
@@ -74,8 +74,8 @@ def parse_ptx(text: str) -> Ptx:
 
 
 def parse_usage(log: str) -> dict[str, dict[str, int]]:
-    """What `ptxas -v` says of each kernel."""
-    sections = re.split(r"Compiling entry function '([^']+)'", log)
+    """What `ptxas -v` or `nvlink -v` says of each kernel."""
+    sections = re.split(r"(?:Compiling entry function|Function properties for) '([^']+)'", log)
     return {
         symbol: {
             key: int(found[1]) if (found := re.search(pattern, section)) else 0

@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+import json
 from dataclasses import dataclass
 
 from pants.engine.fs import Digest
@@ -9,27 +10,21 @@ from pants.engine.unions import UnionRule
 
 from pants_gpu.compat import implicitly, rule
 from pants_gpu.core.errors import GpuBuildError
+from pants_gpu.cuda import toolchain
+from pants_gpu.cuda.assembly import assemble
 from pants_gpu.cuda.native import without_native
 from pants_gpu.cuda.subsystem import CudaSubsystem, RustcSubsystem
 from pants_gpu.cuda.target_types import CudaSourcesField
-from pants_gpu.cutlass.rules import cutlass_tree
+from pants_gpu.cuda.toolchain import CudaToolchainRequest, cuda_toolchain
+from pants_gpu.cutlass.rules import cutlass_tree, only_cutlass
 from pants_gpu.goals.lock import LockableToolchain
-from pants_gpu.library.planning import Plan, PlanRequest, checked_settings
+from pants_gpu.library.linking import linked_parts
+from pants_gpu.library.planning import Plan, PlanRequest
 from pants_gpu.library.target_types import ArchsField
-from pants_gpu.library.units import UnitsRequest, library_units
-from pants_gpu.plan.cuda import CUDA_OWNED_FLAGS, plan_cuda
+from pants_gpu.plan.cuda import CUDA_OWNED_FLAGS
 from pants_gpu.plan.cuda_archs import resolve_archs
+from pants_gpu.plan.cuda_link import check_libraries, library_components
 from pants_gpu.toolchain.locks import LockRequest, component_tree, load_lock
-from pants_gpu.toolchain.trees import TreeRequest
-
-
-class CudaLockable(LockableToolchain):
-    scope = "cuda"
-
-
-@rule
-async def wanted_cuda_lock(_: CudaLockable, cuda: CudaSubsystem) -> LockRequest:
-    return LockRequest("cuda", cuda.version, cuda.lockfile)
 
 
 class RustcLockable(LockableToolchain):
@@ -52,32 +47,34 @@ class NvccPlanRequest:
 @rule
 async def plan_with_nvcc(request: NvccPlanRequest, cuda: CudaSubsystem, platform: Platform) -> Plan:
     address = request.library.target.address
-    settings = checked_settings(request.library, CUDA_OWNED_FLAGS)
-    lock = await load_lock(await wanted_cuda_lock(CudaLockable(), **implicitly()))
-    toolkit = {
-        "version": lock.version,
-        "archs": list(lock.archs),
-        "version_setting": '`[cuda].version = "{}"`',
-    }
+    label = str(address)
+    parts = await linked_parts(request.library, CUDA_OWNED_FLAGS)
+    consumer = parts[0][0]
+    consumer["hip"] = request.hip_headers is not None
+    components = {"nvvm"} if consumer["lto"] else set()
+    for settings, _ in parts:
+        if error := check_libraries(label, settings):
+            raise GpuBuildError(error)
+        components.update(library_components(settings))
+    found = await cuda_toolchain(
+        CudaToolchainRequest(label, tuple(sorted(components))), **implicitly()
+    )
+    toolkit, tools = json.loads(found.toolkit), dict(found.tools)
     spellings = list(cuda.archs if request.archs is None else request.archs)
-    archs = resolve_archs(str(address), await without_native(str(address), spellings), toolkit)
+    archs = resolve_archs(label, await without_native(label, spellings), toolkit)
     if archs["error"]:
         raise GpuBuildError(archs["error"])
-    units = await library_units(UnitsRequest(address), **implicitly())
-    tools: dict[str, TreeRequest | Digest] = {
-        "cuda": component_tree(lock, platform, "compiler", f"CUDA {lock.version}")
-    }
-    if units.cutlass:
-        tools["cutlass"] = await cutlass_tree(units.cutlass)
+    every = [units for _, units in parts]
+    if cutlass := list({units.cutlass: None for units in every if units.cutlass}):
+        tools["cutlass"] = await cutlass_tree(only_cutlass(label, cutlass, cutlass))
     if request.hip_headers:
         tools["hip"] = request.hip_headers
-    if any(unit.source.endswith(".rs") for unit in units.units):
+    if any(unit.source.endswith(".rs") for units in every for unit in units.units):
         rust = await load_lock(await wanted_rustc_lock(RustcLockable(), **implicitly()))
         tools["rustc"] = component_tree(rust, platform, "rustc", f"Rust {rust.version}")
-    settings["hip"] = "hip" in tools
-    return Plan.create(
-        plan_cuda(settings, units.for_plan(), archs["images"], toolkit), units, tools
-    )
+    planned = [(settings, units.for_plan()) for settings, units in parts]
+    plan = assemble(label, address.target_name, planned, archs["images"], toolkit)
+    return Plan.create(plan, every, tools)
 
 
 class CudaPlanRequest(PlanRequest):
@@ -93,7 +90,7 @@ async def plan_cuda_library(request: CudaPlanRequest) -> Plan:
 def rules() -> list[Rule | UnionRule]:
     return [
         *collect_rules(),
+        *toolchain.rules(),
         UnionRule(PlanRequest, CudaPlanRequest),
-        UnionRule(LockableToolchain, CudaLockable),
         UnionRule(LockableToolchain, RustcLockable),
     ]

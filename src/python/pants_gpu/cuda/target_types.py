@@ -1,11 +1,12 @@
 from __future__ import annotations
 
-from pants.engine.target import Target
+from pants.engine.target import BoolField, Target
 
 from pants_gpu.core.languages import COMPILED_BY
 from pants_gpu.library.target_types import (
     CPP_FIELDS,
     HEADER_SUFFIXES,
+    HOST_SUFFIXES,
     LIBRARY_FIELDS,
     ArchsField,
     LibrarySourcesField,
@@ -15,10 +16,11 @@ from pants_gpu.library.target_types import (
 
 class CudaSourcesField(LibrarySourcesField):
     compiled_suffixes = COMPILED_BY["cuda_library"]
-    default = globs(*compiled_suffixes, *HEADER_SUFFIXES)
+    default = globs(*compiled_suffixes, *HOST_SUFFIXES, *HEADER_SUFFIXES)
     help = (
         "Code and headers, relative to the BUILD file. Each `.cu` and `.ptx` file is compiled, "
-        "as is each `.rs` file that has `#![no_std]`. Any other can be included."
+        "as is each `.rs` file that has `#![no_std]`. Unless `output` is `kernels`, so is each "
+        "`.c`, `.cc` and `.cpp` file. A listed `.a` file is linked. Any other can be included."
     )
 
 
@@ -32,7 +34,13 @@ class CudaArchsField(ArchsField):
     )
 
 
+class LtoField(BoolField):
+    alias = "lto"
+    default = False
+    help = "Whether the device link optimises across sources and libraries. It implies `rdc`."
+
+
 class CudaLibraryTarget(Target):
     alias = "cuda_library"
-    core_fields = (*LIBRARY_FIELDS, *CPP_FIELDS, CudaSourcesField, CudaArchsField)
+    core_fields = (*LIBRARY_FIELDS, *CPP_FIELDS, CudaSourcesField, CudaArchsField, LtoField)
     help = "CUDA code, compiled with no GPU and imported from Python as a module of kernels."

@@ -4,7 +4,7 @@ import posixpath
 from dataclasses import dataclass
 
 from pants.core.goals.package import BuiltPackage, BuiltPackageArtifact, PackageFieldSet
-from pants.engine.fs import AddPrefix, CreateDigest, FileEntry, MergeDigests
+from pants.engine.fs import EMPTY_DIGEST, AddPrefix, CreateDigest, FileEntry, MergeDigests
 from pants.engine.rules import Rule, collect_rules
 from pants.engine.unions import UnionMembership, UnionRule
 
@@ -29,14 +29,22 @@ async def package_library(
     target = index.libraries[address].target
     bundle = await build_bundle(BundleRequest(target), **implicitly())
     # Files for users of other languages, which a Python program does not carry.
-    build = await prepare(await plan_for(target, members))
+    plan = await plan_for(target, members)
+    build = await prepare(plan)
     extras = build.plan["extras"]
     results, _ = await run_steps(target, members, build, [origin for origin, _ in extras.values()])
     files = []
     for name, reference in extras.items():
         files.append(FileEntry(name, (await output_file(build, results, reference)).file_digest))
+    headers = await add_prefix(AddPrefix(plan.headers, "include"))
     digest = await merge_digests(
-        MergeDigests([bundle.digest, await create_digest(CreateDigest(files))])
+        MergeDigests(
+            [
+                bundle.digest,
+                *([headers] if plan.headers != EMPTY_DIGEST else []),
+                await create_digest(CreateDigest(files)),
+            ]
+        )
     )
     name = address.target_name + address.parameters_repr.replace(".", "_")
     directory = posixpath.join(address.spec_path.replace("/", "."), name)

@@ -15,6 +15,7 @@ from pants_gpu.compat import concurrently, create_digest, get_digest_contents
 from pants_gpu.core import diagnostics
 from pants_gpu.core.diagnostics import StepLog
 from pants_gpu.core.errors import GpuBuildError
+from pants_gpu.core.manifest import MANGLED
 from pants_gpu.library.planning import Plan, plan_for
 from pants_gpu.library.steps import Step, StepResult, files_by_path, link_steps, run_step
 from pants_gpu.toolchain.trees import TreeRequest, fetch_tree
@@ -63,6 +64,22 @@ async def output_file(
     return (
         results[origin].files[name] if origin else (await files_by_path(build.sources[name]))[name]
     )
+
+
+async def demangle(build: Build, names: list[str]) -> dict[str, str]:
+    if not names:
+        return {}
+    demangler = build.plan["demangler"]
+    spec = {
+        **{"source": "symbol names", "arch": "all", "stage": "demangle", "outputs": []},
+        "commands": [[*demangler["command"], "@names"]],
+        "files": {"names": "\n".join(names)},
+        "tools": demangler["tools"],
+    }
+    result = await run_step(link_steps({"": spec}, {}, build.tools)[""])
+    if result.exit_code or len(result.log.splitlines()) != len(names):
+        raise GpuBuildError(f"Cannot demangle the kernels' names: {result.log}")
+    return dict(zip(names, result.log.splitlines()))
 
 
 async def _run(build: Build, names: Iterable[str]) -> dict[str, StepResult]:
@@ -119,5 +136,9 @@ async def run_steps(
     failures = {name: log for name, log in logs.items() if log.exit_code}
     if failures:
         await _locate_ptx_errors(target, members, failures)
-        raise GpuBuildError(diagnostics.failure_report(str(target.address), [*failures.values()]))
+        report = diagnostics.failure_report(str(target.address), [*failures.values()])
+        if "demangler" in build.plan:
+            names = await demangle(build, sorted(set(MANGLED.findall(report))))
+            report = MANGLED.sub(lambda match: names[match[0]], report)
+        raise GpuBuildError(report)
     return results, diagnostics.merged(logs.values())

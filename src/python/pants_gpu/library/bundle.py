@@ -18,9 +18,9 @@ from pants.util.logging import LogLevel
 from pants_gpu.compat import concurrently, create_digest, rule
 from pants_gpu.core.errors import GpuBuildError
 from pants_gpu.core.manifest import build_manifest, image_facts, mangled_names, render_manifest
-from pants_gpu.library.build import Build, output_file, prepare, read_file, run_steps
+from pants_gpu.library.build import Build, demangle, output_file, prepare, read_file, run_steps
 from pants_gpu.library.planning import plan_for
-from pants_gpu.library.steps import LOG, StepResult, link_steps, run_step
+from pants_gpu.library.steps import LOG, StepResult
 
 logger = logging.getLogger(__name__)
 
@@ -49,9 +49,11 @@ async def read_facts(request: FactsRequest) -> ImageFacts:
         return ImageFacts("", str(error))
 
 
-async def _facts(label: str, build: Build, results: Mapping[str, StepResult]) -> list[Any]:
+async def _facts(
+    label: str, build: Build, results: Mapping[str, StepResult], parts: list[Any]
+) -> list[Any]:
     requests = []
-    for image in build.plan["images"]:
+    for image in parts:
         outputs: dict[str, FileEntry | str] = {}
         for role, (origin, name) in image["facts"].items():
             is_log = origin and name == LOG
@@ -65,20 +67,10 @@ async def _facts(label: str, build: Build, results: Mapping[str, StepResult]) ->
     return [json.loads(found.json) for found in facts]
 
 
-async def _demangle(build: Build, names: list[str]) -> dict[str, str]:
-    if not names:
-        return {}
-    demangler = build.plan["demangler"]
-    spec = {
-        **{"source": "symbol names", "arch": "all", "stage": "demangle", "outputs": []},
-        "commands": [[*demangler["command"], "@names"]],
-        "files": {"names": "\n".join(names)},
-        "tools": demangler["tools"],
-    }
-    result = await run_step(link_steps({"": spec}, {}, build.tools)[""])
-    if result.exit_code or len(result.log.splitlines()) != len(names):
-        raise GpuBuildError(f"Cannot demangle the kernels' names: {result.log}")
-    return dict(zip(names, result.log.splitlines()))
+def _steps_of(items: list[Any]) -> list[str]:
+    references = [item["from"] for item in items if "from" in item]
+    references += [reference for item in items for reference in item["facts"].values()]
+    return [origin for origin, _ in references]
 
 
 @dataclass(frozen=True)
@@ -98,14 +90,23 @@ async def build_bundle(request: BundleRequest, members: UnionMembership) -> Bund
     build = await prepare(await plan_for(target, members))
     if build.plan.get("note"):
         logger.warning(f"{label}: {build.plan['note']}")
-    images = build.plan["images"]
-    wanted = [ref[0] for image in images for ref in (image["from"], *image["facts"].values())]
-    results, warnings = await run_steps(target, members, build, wanted)
+    plan = dict(build.plan)
+    if "parts" in plan and "host" not in plan:
+        # Relocatable code with no kernel is for others to link, and may lack what they define.
+        unlinked = [
+            {**part, "facts": {k: ref for k, ref in part["facts"].items() if k != "usage"}}
+            for part in plan["parts"]
+        ]
+        results, _ = await run_steps(target, members, build, _steps_of(unlinked))
+        if not any(found["kernels"] for found in await _facts(label, build, results, unlinked)):
+            plan.update(images=[], parts=unlinked)
+    images, parts = plan["images"], plan.get("parts", plan["images"])
+    results, warnings = await run_steps(target, members, build, _steps_of([*images, *parts]))
     if warnings:
         logger.warning(f"{label}:\n{warnings}")
-    facts = await _facts(label, build, results)
-    demangled = await _demangle(build, mangled_names(facts))
-    manifest = render_manifest(build_manifest(label, build.plan, facts, demangled))
+    facts = await _facts(label, build, results, parts)
+    demangled = await demangle(build, mangled_names(facts))
+    manifest = render_manifest(build_manifest(label, plan, facts, demangled))
     files: list[FileContent | FileEntry] = [FileContent("manifest.json", manifest.encode())]
     for image in images:
         entry = await output_file(build, results, image["from"])

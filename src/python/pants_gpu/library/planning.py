@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -15,6 +15,7 @@ from pants.util.frozendict import FrozenDict
 
 from pants_gpu.compat import implicitly, rule
 from pants_gpu.core.errors import GpuBuildError
+from pants_gpu.core.includes import join
 from pants_gpu.library.target_types import LibrarySourcesField, settings
 from pants_gpu.library.units import Units
 from pants_gpu.plan.options import check_settings
@@ -34,6 +35,8 @@ class PlanRequest:
 def checked_settings(request: PlanRequest, owned_flags: dict[str, str]) -> dict[str, Any]:
     values = settings(request.target)
     values["debug_info"] = request.debug_info or values["debug_info"]
+    values.setdefault("lto", False)
+    values["rdc"] = values.get("rdc") or values["lto"]
     if error := check_settings(str(request.target.address), values, owned_flags):
         raise GpuBuildError(error)
     return values
@@ -44,13 +47,23 @@ class Plan:
     json: str
     sources: FrozenDict[str, Digest]
     tools: FrozenDict[str, TreeRequest | Digest]
+    # What `package` writes under include/.
+    headers: Digest
 
     @classmethod
     def create(
-        cls, plan: Mapping[str, Any], units: Units, tools: Mapping[str, TreeRequest | Digest]
+        cls,
+        plan: Mapping[str, Any],
+        units: Units | Sequence[Units],
+        tools: Mapping[str, TreeRequest | Digest],
     ) -> Plan:
-        sources = {unit.source: unit.digest for unit in units.units}
-        return cls(json.dumps(plan), FrozenDict(sources), FrozenDict(tools))
+        """With several `units`, the first are the target's own."""
+        every = [units] if isinstance(units, Units) else units
+        sources = {unit.source: unit.digest for part in every for unit in part.units}
+        if plan.get("host", {}).get("output") == "static":
+            directories = [join("include", directory) for directory in every[0].search_dirs]
+            plan = {**plan, "host": {**plan["host"], "include_dirs": directories}}
+        return cls(json.dumps(plan), FrozenDict(sources), FrozenDict(tools), every[0].headers)
 
 
 @rule(polymorphic=True)

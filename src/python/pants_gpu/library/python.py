@@ -25,6 +25,7 @@ from pants.engine.fs import (
     MergeDigests,
     PathGlobs,
 )
+from pants.engine.platform import Platform
 from pants.engine.rules import Rule, collect_rules
 from pants.engine.target import (
     AllTargets,
@@ -55,6 +56,7 @@ from pants_gpu.library.target_types import (
     InstantiateField,
     LibraryDependenciesField,
     LibrarySourcesField,
+    OutputField,
     PythonModuleField,
 )
 
@@ -65,10 +67,11 @@ def module_name(library: Library) -> str | None:
     target, address = library.target, library.target.address
     may_compile = (
         not library.header_only
+        or target.get(OutputField).value == "shared"
         or target.get(InstantiateField).value
         or target[LibraryDependenciesField].value
     )
-    if library.source_root is None or not may_compile:
+    if library.source_root is None or not may_compile or target.get(OutputField).value == "static":
         return None
     package = address.spec_path.removeprefix(library.source_root).split("/")
     name = "_".join([address.target_name, *(v for _, v in sorted(address.parameters.items()))])
@@ -116,13 +119,13 @@ async def _ships_in_a_wheel(address: Address, targets: AllTargets) -> bool:
 
 @rule(desc="Generate a GPU library's Python module")
 async def generate_library_module(
-    request: GenerateLibraryModule, index: LibraryIndex, targets: AllTargets
+    request: GenerateLibraryModule, index: LibraryIndex, targets: AllTargets, platform: Platform
 ) -> GeneratedSources:
     address = request.protocol_target.address
     library = index.libraries[address]
     module = module_name(library)
     if module is None or library.source_root is None:
-        if not library.header_only:
+        if library.source_root is None and not library.header_only:
             logger.warning(
                 f"{address} has no module: it is under none of `[source].root_patterns`."
             )
@@ -140,6 +143,10 @@ async def generate_library_module(
         )
     private_runtime = await _ships_in_a_wheel(address, targets)
     files = python_files(module, manifest, private_runtime=private_runtime)
+    if private_runtime and "host" in manifest:
+        # setuptools reads this beside the setup.py that Pants writes, and leaves it out of the wheel.
+        machine = "aarch64" if platform == Platform.linux_arm64 else "x86_64"
+        files["setup.cfg"] = f"[bdist_wheel]\nplat_name = manylinux_2_28_{machine}\n".encode()
     code, data = await concurrently(
         create_digest(
             CreateDigest(

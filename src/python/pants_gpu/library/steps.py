@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from pants.engine.fs import EMPTY_DIGEST, CreateDigest, Digest, FileContent, FileEntry, MergeDigests
+from pants.engine.fs import CreateDigest, Digest, FileContent, FileEntry, MergeDigests
 from pants.engine.process import Process
 from pants.engine.rules import Rule, collect_rules
 from pants.util.frozendict import FrozenDict
@@ -36,7 +36,8 @@ class Step:
 
     key: str
     spec: Mapping[str, Any] = field(compare=False)
-    sources: Digest = field(compare=False)
+    # The unit of each source that it reads, or takes as an input.
+    sources: Mapping[str, Digest] = field(compare=False)
     tools: Mapping[str, Digest] = field(compare=False)
     # The step that makes each input, by the input's name in the sandbox.
     producers: Mapping[str, Step] = field(compare=False)
@@ -52,13 +53,13 @@ def link_steps(
     for name, spec in specs.items():
         inputs = spec.get("inputs", {})
         producers = {path: steps[origin] for path, (origin, _) in inputs.items() if origin}
-        reads = spec.get("reads") or next((f for origin, f in inputs.values() if not origin), None)
-        digest = sources[reads] if reads else EMPTY_DIGEST
+        read = [spec.get("reads"), *(file for origin, file in inputs.values() if not origin)]
+        units = {source: sources[source] for source in read if source}
         mounts = {mount: tools[tool] for mount, tool in spec["tools"].items()}
-        parts = [digest.fingerprint, *(tool.fingerprint for tool in mounts.values())]
+        parts = [digest.fingerprint for digest in (*units.values(), *mounts.values())]
         parts += [producer.key for producer in producers.values()]
         key = hashlib.sha256(json.dumps([spec, parts]).encode()).hexdigest()
-        steps[name] = Step(key, spec, digest, mounts, producers)
+        steps[name] = Step(key, spec, units, mounts, producers)
     return steps
 
 
@@ -87,12 +88,12 @@ async def run_step(step: Step) -> StepResult:
         FileContent(path, text.encode()) for path, text in spec.get("files", {}).items()
     ]
     for path, (origin, name) in spec.get("inputs", {}).items():
-        available = made[path] if origin else await files_by_path(step.sources)
+        available = made[path] if origin else await files_by_path(step.sources[name])
         files.append(FileEntry(path, available[name].file_digest))
     inputs = await create_digest(CreateDigest(files))
     if "reads" in spec:
-        inputs = await merge_digests(MergeDigests([inputs, step.sources]))
-    description = f"Compile {spec['source']} for {spec['arch']} ({spec['stage']})"
+        inputs = await merge_digests(MergeDigests([inputs, step.sources[spec["reads"]]]))
+    description = f"Compile {spec['source'] or 'a library'} for {spec['arch']} ({spec['stage']})"
     process = Process(
         ["/bin/sh", "-c", script(spec["commands"])],
         env={**STEP_ENV, **spec.get("env", {})},

@@ -146,7 +146,7 @@ class OutputField(StringField):
     alias = "output"
     default = "kernels"
     help = (
-        "`kernels` is device code only. `shared` is a library with host code, whose `extern \"C\"` "
+        '`kernels` is device code only. `shared` is a library with host code, whose `extern "C"` '
         "functions Python can call. `static` is an archive for other build systems to link."
     )
 
@@ -171,7 +171,9 @@ class LibrariesField(StringSequenceField):
 class LinkageField(StringField):
     alias = "linkage"
     default = "dynamic"
-    help = "How `libraries` are linked: `dynamic` or `static`. Unless it is listed, cudart is static."
+    help = (
+        "How `libraries` are linked: `dynamic` or `static`. Unless it is listed, cudart is static."
+    )
 
 
 LIBRARY_FIELDS = (

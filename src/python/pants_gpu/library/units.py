@@ -33,9 +33,11 @@ from pants_gpu.library.files import ScannedFile, TargetFilesRequest, target_file
 from pants_gpu.library.inference import LibraryIndex
 from pants_gpu.library.target_types import (
     HEADER_SUFFIXES,
+    HOST_SUFFIXES,
     InstantiateField,
     LibraryDependenciesField,
     LibrarySourcesField,
+    OutputField,
     include_dirs,
 )
 from pants_gpu.plan.step import output_names
@@ -72,6 +74,9 @@ class UnitsRequest:
 class Units:
     units: tuple[Unit, ...]
     cutlass: Target | None
+    # For an archive's users: its headers with all that they include, and where to search.
+    headers: Digest
+    search_dirs: tuple[str, ...]
 
     def for_plan(self) -> list[dict[str, Any]]:
         return [unit.for_plan() for unit in self.units]
@@ -85,10 +90,10 @@ def _refuse_other_languages(target: Target, unused: Iterable[str]) -> None:
                     f"{target.address} has {path}, which a {target.alias} does not compile and "
                     f"none of its sources includes.\nMove it to a {alias}."
                 )
-        if path.endswith((".c", ".cc", ".cpp")):
+        if path.endswith(HOST_SUFFIXES):
             raise GpuBuildError(
                 f"{target.address} has {path}, which is host code, and none of its sources "
-                "includes it.\nRemove it from `sources`, or rename it if it has kernels."
+                "includes it.\nRemove it from `sources`, or set `output` to `shared` or `static`."
             )
 
 
@@ -137,7 +142,13 @@ async def library_units(request: UnitsRequest, index: LibraryIndex) -> Units:
         if member.address == target.address or (group.generated and member.address in direct)
         for file in group.files
     ]
+    output = target.get(OutputField).value
     sources = [path for path in field.compiled(set(own)) if files[path].kind is not None]
+    linked = (".a", *(HOST_SUFFIXES if output != "kernels" else ()))
+    if target.has_field(OutputField):
+        # `*.cpp` also takes another library's `x.hip.cpp`.
+        more = (path for path in own if path.endswith(linked) and not path.endswith(".hip.cpp"))
+        sources = sorted({*sources, *more})
     for path in filter(re.compile(r'["\\\n]').search, sources):
         raise GpuBuildError(f"{label} has {path!r}, a name that C cannot spell. Rename the file.")
     search_dirs = [directory for member in members for directory in include_dirs(member)]
@@ -146,13 +157,14 @@ async def library_units(request: UnitsRequest, index: LibraryIndex) -> Units:
         [*search_dirs, *index.roots_for(target.address)],
     )
     # A template that no source reaches is instantiated in its header.
-    hosts = [path for path in sources if not path.endswith((".ptx", ".rs"))]
+    hosts = [path for path in sources if path.endswith((".cu", *COMPILED_BY["hip_library"]))]
     hosts += sorted(path for path in own if path.endswith(HEADER_SUFFIXES))
     instances = await _instances(target, graph, hosts, files)
     reaches = {source: graph.reach(source) for source in sorted({*sources, *instances})}
     reached = {path for reach in reaches.values() for path in reach.files}
     listed = (p for p in index.libraries[target.address].paths if files[p].kind is not None)
-    _refuse_other_languages(target, (path for path in listed if path not in reached))
+    if field.value != field.default:
+        _refuse_other_languages(target, (path for path in listed if path not in reached))
     digests = await concurrently(create_digest(_sandbox(r, files)) for r in reaches.values())
     depended_on = [member for member in members if isinstance(member, CutlassHeadersTarget)]
     names = output_names(list(reaches), field.outputs_keep_suffix)
@@ -168,9 +180,16 @@ async def library_units(request: UnitsRequest, index: LibraryIndex) -> Units:
         )
         for (source, reach), digest in zip(reaches.items(), digests)
     )
-    if not any(unit.cutlass for unit in units):
-        return Units(units, None)
-    return Units(units, only_cutlass(label, depended_on, index.cutlass))
+    public = [graph.reach(p) for p in own if output == "static" and p.endswith(HEADER_SUFFIXES)]
+    shipped = sorted({path for reach in public for path in reach.files})
+    roots = [*include_dirs(target), *index.roots_for(target.address)[:1]]
+    uses_cutlass = any(unit.cutlass for unit in units)
+    return Units(
+        units,
+        only_cutlass(label, depended_on, index.cutlass) if uses_cutlass else None,
+        await create_digest(CreateDigest(files[path].entry for path in shipped)),
+        tuple(dict.fromkeys([*roots, *(d for reach in public for d in reach.include_dirs)])),
+    )
 
 
 def rules() -> list[Rule]:

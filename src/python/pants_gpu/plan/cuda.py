@@ -3,9 +3,9 @@
 CUDA_OWNED_FLAGS = {
     "--compile": "output",
     "--cubin": "",
-    "--device-c": "",
+    "--device-c": "rdc",
     "--device-debug": "debug_info",
-    "--dlink-time-opt": "",
+    "--dlink-time-opt": "lto",
     "--fatbin": "",
     "--preprocess": "",
     "--system-include": "include_dirs",
@@ -20,7 +20,7 @@ CUDA_OWNED_FLAGS = {
     "--options-file": "",
     "--output-file": "",
     "--ptx": "",
-    "--relocatable-device-code": "",
+    "--relocatable-device-code": "rdc",
     "--shared": "output",
     "--std": "std",
     "--use_fast_math": "fast_math",
@@ -34,8 +34,8 @@ CUDA_OWNED_FLAGS = {
     "-ccbin": "",
     "-code": "archs",
     "-cubin": "",
-    "-dc": "",
-    "-dlto": "",
+    "-dc": "rdc",
+    "-dlto": "lto",
     "-fatbin": "",
     "-frandom-seed": "",
     "-g": "debug_info",
@@ -46,13 +46,16 @@ CUDA_OWNED_FLAGS = {
     "-o": "",
     "-optf": "",
     "-ptx": "",
-    "-rdc": "",
+    "-rdc": "rdc",
     "-shared": "output",
     "-std": "std",
     "-use_fast_math": "fast_math",
 }
 
 _SAFE = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789./-_"
+
+# GCC would resolve the toolchain's symlink, and record where it leads.
+_READ = ["-Xcompiler=-no-canonical-prefixes,-fno-canonical-system-headers,@gpu-unit.rsp", "gpu-unit.cu"]
 
 # GPU kernels are an unstable feature of Rust. This lets a stable compiler accept them.
 _RUST_ENV = {"RUSTC_BOOTSTRAP": "1"}
@@ -103,6 +106,8 @@ def _nvcc(settings, mount):
     command += {"full": ["-G"], "lines": ["-lineinfo"], "none": []}[settings["debug_info"]]
     if settings["optimization"] == "none" and settings["debug_info"] != "full":
         command += ["-Xcicc=-O0", "-Xptxas=-O0"]
+    if settings.get("rdc"):
+        command.append("-rdc=true")
     if settings["fast_math"]:
         command.append("--use_fast_math")
     if settings["max_registers"]:
@@ -130,42 +135,105 @@ def _naming(unit, toolkit):
     seeded = [int(part) for part in toolkit["version"].split(".")[:2]] >= [12, 9]
     return flags + (["--frandom-seed=" + name] if seeded else [])
 
-def _preprocess_step(settings, unit, virtual):
-    # type: (dict, dict, str) -> dict
+def system_headers(settings, unit):
+    # type: (dict, dict) -> dict
+    """Where a source finds the headers of NVIDIA's libraries, CUTLASS and HIP.
+
+    Args:
+      settings: has the `headers` of its libraries, and whether the source is `hip`.
+      unit: the source.
+
+    Returns:
+      The `directories`, and the `tools` that hold them.
+    """
+    headers = settings.get("headers", {"directories": [], "tools": {}})
+    directories, tools = list(headers["directories"]), dict(headers["tools"])
+    if unit["cutlass"]:
+        directories += [".gpu/cutlass/include", ".gpu/cutlass/tools/util/include"]
+        tools[".gpu/cutlass"] = "cutlass"
+    if settings.get("hip"):
+        directories.append(".gpu/hip/nvidia")
+        tools[".gpu/hip"] = "hip"
+    return {"directories": directories, "tools": tools}
+
+def _reading(settings, unit):
+    # type: (dict, dict) -> dict
+    """What any step has that reads a source. Its command takes _READ."""
+
     # The user's paths and macros reach GCC in files: nvcc would pass them through a shell.
+    headers = system_headers(settings, unit)
     words = ["-D" + define for define in settings["defines"]]
     words += [flag for flag in settings["flags"] if _is_macro(flag)]
     words += [word for directory in unit["include_dirs"] for word in ["-I", directory or "."]]
-    tools = {".gpu/cuda": "cuda"}
-    if unit["cutlass"]:
-        words += ["-isystem", ".gpu/cutlass/include", "-isystem", ".gpu/cutlass/tools/util/include"]
-        tools[".gpu/cutlass"] = "cutlass"
-    main = "#include \"{}\"\n".format(unit["source"])
-    if settings.get("hip"):
-        words += ["-isystem", ".gpu/hip/nvidia"]
-        tools[".gpu/hip"] = "hip"
-        main = "#include <hip/hip_runtime.h>\n" + main
+    words += [word for directory in headers["directories"] for word in ["-isystem", directory]]
+    main = "#include <hip/hip_runtime.h>\n" if settings.get("hip") else ""
+    main += "#include \"{}\"\n".format(unit["source"])
     for name, expression in sorted(unit["instantiate"].items()):
         main += "#line 1 \"instantiate[{}]\"\n".format(name)
         main += "extern \"C\" __device__ void* const pants_gpu_instance_{} = (void*)&{};\n".format(name, expression)
-    renumber = settings["debug_info"] == "none"
-    command = _front_end(settings, unit) + [
-        # With -arch, -E leaves out the macros of sm_90a and its like.
-        "-gencode=arch={},code={}".format(virtual, virtual),
-        # GCC would resolve the toolchain's symlink, and record where it leads.
-        "-Xcompiler=-no-canonical-prefixes,-fno-canonical-system-headers,@gpu-unit.rsp",
-        "-E",
-        "gpu-unit.cu",
-        "-o",
-        "exact.cup" if renumber else "unit.cup",
-    ]
     return {
-        "commands": [command] + ([[".gpu/cuda/bin/gawk", _RENUMBER, "exact.cup", "exact.cup"]] if renumber else []),
         "files": {"gpu-unit.cu": main, "gpu-unit.rsp": _response_file(words)},
-        "outputs": ["unit.cup"] + (["lines.txt"] if renumber else []),
         "reads": unit["source"],
-        "stage": "preprocess",
-        "tools": tools,
+        "tools": dict(headers["tools"], **{".gpu/cuda": "cuda"}),
+    }
+
+def object_step(settings, unit, archs, toolkit, host_flags):
+    # type: (dict, dict, list[dict[str, str]], dict, list[str]) -> dict
+    """Compiles a source's host code, and its device code for every architecture, in one step.
+
+    They cannot be cached apart. Each pass sees the whole list, as __CUDA_ARCH_LIST__, and CUB and
+    Thrust put it in the names by which the host registers their kernels.
+
+    Args:
+      settings: the fields of the source's own target.
+      unit: the source.
+      archs: the `images` of `resolve_archs`.
+      toolkit: has the CUDA `version`.
+      host_flags: for GCC.
+
+    Returns:
+      The step, whose output is unit.o.
+    """
+    command = _front_end(settings, unit) + _naming(unit, toolkit) + ["-Xcompiler=" + ",".join(host_flags)]
+    codes = [[a["virtual"], a["virtual"].replace("compute_", "lto_") if settings["lto"] else a["arch"]] for a in archs]
+    command += list({"-gencode=arch={},code={}".format(virtual, code): True for virtual, code in codes})
+
+    # Without this, the object holds the names of temporary files, and so the process id.
+    command += ["--objdir-as-tempdir", "-c"] + _READ + ["-o", "unit.o"]
+    return dict(
+        _reading(settings, unit),
+        arch = ", ".join([arch["arch"] for arch in archs]),
+        commands = [command],
+        outputs = ["unit.o"],
+        source = unit["source"],
+        stage = "object",
+    )
+
+def _preprocess_step(settings, unit, virtual):
+    # type: (dict, dict, str) -> dict
+    renumber = settings["debug_info"] == "none"
+
+    # With -arch, -E leaves out the macros of sm_90a and its like.
+    command = _front_end(settings, unit) + ["-gencode=arch={},code={}".format(virtual, virtual), "-E"]
+    command += _READ + ["-o", "exact.cup" if renumber else "unit.cup"]
+    return dict(
+        _reading(settings, unit),
+        commands = [command] + ([[".gpu/cuda/bin/gawk", _RENUMBER, "exact.cup", "exact.cup"]] if renumber else []),
+        outputs = ["unit.cup"] + (["lines.txt"] if renumber else []),
+        stage = "preprocess",
+    )
+
+def _lto_step(settings, unit, virtual, toolkit, preprocessed):
+    # type: (dict, dict, str, dict, str) -> dict
+    """The optimiser's own form of a source. Its PTX is made too, and that step gives the warnings."""
+    code = "-gencode=arch={},code=lto_{}".format(virtual, virtual[8:])
+    return {
+        "commands": [_front_end(settings, unit) + _naming(unit, toolkit) + [code, "-w", "--fatbin", "unit.cup", "-o", "unit.fatbin"]],
+        "inputs": {"unit.cup": [preprocessed, "unit.cup"]},
+        "line_table": preprocessed if settings["debug_info"] == "none" else "",
+        "outputs": ["unit.fatbin"],
+        "stage": "lto",
+        "tools": {".gpu/cuda": "cuda"},
     }
 
 def _ptx_step(settings, unit, virtual, toolkit, preprocessed):
@@ -284,7 +352,9 @@ def _unit_images(steps, settings, unit, archs, toolkit):
             facts = {"device": [compiled, "unit.gpu"], "stub": [compiled, "unit.stub"]}
         facts["ptx"] = ptx
         made = ptx
-        if arch.startswith("sm_"):
+        if settings.get("lto") and "device" in facts:
+            made = [_add(steps, unit, virtual, _lto_step(settings, unit, virtual, toolkit, steps[ptx[0]]["inputs"]["unit.cup"][0])), "unit.fatbin"]
+        elif arch.startswith("sm_"):
             made = [_add(steps, unit, arch, _cubin_step(settings, arch, ptx)), "unit.cubin"]
             facts["usage"] = [made[0], "log"]
         images.append({

@@ -21,7 +21,7 @@ _VARIABLE = re.compile(
 _USAGE = {
     "registers": r"[Uu]sed (\d+) registers",
     "shared_bytes": r"\b(\d+) bytes smem",
-    "stack_bytes": r"\b(\d+) bytes stack frame",
+    "stack_bytes": r"\b(\d+) (?:bytes )?stack",
     "spill_store_bytes": r"\b(\d+) bytes spill stores",
     "spill_load_bytes": r"\b(\d+) bytes spill loads",
 }

@@ -59,7 +59,8 @@ def _host_plan(
             else:
                 wanted = _real(label, archs) if settings["rdc"] else archs
                 step = cuda.object_step(settings, unit, wanted, toolkit, host.host_flags(settings))
-            steps[key := f"{unit['name']}.object"] = step
+            key = f"{unit['name']}.object"
+            steps[key] = step
             objects.append(
                 {
                     **{"source": unit["source"], "from": [key, "unit.o"]},

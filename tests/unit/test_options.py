@@ -1,6 +1,6 @@
 import pytest
 
-from pants_gpu.plan.cuda import CUDA_OWNED_FLAGS
+from pants_gpu.plan.cuda_flags import CUDA_OWNED_FLAGS
 from pants_gpu.plan.options import check_settings
 
 

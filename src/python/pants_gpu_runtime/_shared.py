@@ -10,6 +10,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
+_CLOSE_ON_EXEC = 1
+
 
 def _load_needed(name: str, soname: str, requirement: str) -> None:
     # The loader gives one copy to all that ask for a soname, so CuPy and this library share it.
@@ -21,7 +23,8 @@ def _load_needed(name: str, soname: str, requirement: str) -> None:
     try:
         ctypes.CDLL(in_wheels[0] if in_wheels else soname)
     except OSError as error:
-        fix = f"Add the requirement {requirement}" if requirement else "Install the GPU's driver"
+        installed = "ROCm's runtime" if "amdhip" in soname else "the GPU's driver"
+        fix = f"Add the requirement {requirement}" if requirement else f"Install {installed}"
         raise RuntimeError(f"{name} needs {soname}: {error}.\n{fix}.") from None
 
 
@@ -29,7 +32,8 @@ def load_shared(name: str, host: dict[str, Any], read: Callable[[str], bytes]) -
     for needed in host["needs"]:
         _load_needed(name, needed["soname"], needed["requirement"])
     # It may be inside a zip. The descriptor stays open, since the loader knows it by that path.
-    descriptor = os.memfd_create(host["file"])
+    # Some builds of Python leave out os.memfd_create.
+    descriptor = ctypes.CDLL(None).memfd_create(host["file"].encode(), _CLOSE_ON_EXEC)
     with open(descriptor, "wb", closefd=False) as file:
         file.write(read(host["file"]))
     try:

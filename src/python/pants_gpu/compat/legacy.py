@@ -8,6 +8,7 @@ import inspect
 from collections.abc import Awaitable, Callable
 from typing import Any, TypeVar, get_type_hints, overload
 
+from pants.core.util_rules import environments
 from pants.engine import fs, rules, target
 from pants.engine.addresses import Addresses
 from pants.engine.env_vars import EnvironmentVars, EnvironmentVarsRequest
@@ -21,6 +22,7 @@ _T = TypeVar("_T")
 
 concurrently = MultiGet
 goal_rule = rules.goal_rule
+EnvironmentField = environments.EnvironmentField
 ExplicitlyProvidedDependenciesRequest = target.DependenciesRequest
 
 

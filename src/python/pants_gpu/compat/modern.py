@@ -1,5 +1,6 @@
 """Pants 2.30 and later."""
 
+from pants.core.environments.target_types import EnvironmentField
 from pants.core.util_rules.env_vars import environment_vars_subset
 from pants.engine.internals.graph import (
     determine_explicitly_provided_dependencies,
@@ -42,6 +43,7 @@ def this_machine() -> ProcessExecutionEnvironment:
 
 
 __all__ = [
+    "EnvironmentField",
     "ExplicitlyProvidedDependenciesRequest",
     "add_prefix",
     "concurrently",

@@ -111,7 +111,7 @@ def failure_report(label: str, logs: Sequence[StepLog]) -> str:
             f"\nNo target that {label} can see provides `{header}`. Put the file in some "
             "library's `sources`, then check the path, `include_dirs` and `dependencies`."
         )
-    if re.search("[Uu]ndefined reference|Unresolved extern", text):
+    if re.search(r"[Uu]ndefined (reference|(\w+ )?symbol)|Unresolved extern", text):
         lines.append(
             "\nAdd what defines it to `dependencies` or `libraries`. For device code, both "
             "libraries must set `rdc=True`."

@@ -14,9 +14,9 @@ from pants_gpu.core import layouts
 from pants_gpu.core.debug_types import DebugTypes
 from pants_gpu.core.errors import GpuBuildError
 
-_KERNEL = re.compile(r"^define [^@\n]*\bamdgpu_kernel void @([\w$]+)\(.* !dbg (!\d+) \{$", re.M)
+_KERNEL = re.compile(r"^define [^@\n]*\bamdgpu_kernel void @([\w$.]+)\(.* !dbg (!\d+) \{$", re.M)
 _VARIABLE = re.compile(r"^@(\w+) = [a-z_ ]*addrspace\(([14])\) .*, !dbg (!\d+)", re.MULTILINE)
-_INSTANCE = re.compile(r"^@pants_gpu_instance_(\w+) = [^@\n]*@([\w$]+)", re.MULTILINE)
+_INSTANCE = re.compile(r"^@pants_gpu_instance_(\w+) = [^@\n]*@([\w$.]+)", re.MULTILINE)
 _RESOURCES = {
     "registers": "vgpr_count",
     "scalar_registers": "sgpr_count",
@@ -69,9 +69,12 @@ def _parameters(
 
 
 def hip_facts(source: str, outputs: Mapping[str, str]) -> dict[str, Any]:
-    ir, notes = outputs["ir"], outputs["notes"]
+    """Relocatable code has no notes until it is linked. Then they are its `usage`."""
+    ir, notes = outputs["ir"], outputs.get("notes") or outputs.get("usage")
     types = DebugTypes(ir)
     scopes, instances = dict(_KERNEL.findall(ir)), _INSTANCE.findall(ir)
+    if notes is None:
+        return {"kernels": [{"symbol": symbol} for symbol in scopes]}
     names = {
         (local["scope"], int(local["arg"])): local.get("name", "")
         for local in types.of_kind("DILocalVariable")
@@ -79,6 +82,8 @@ def hip_facts(source: str, outputs: Mapping[str, str]) -> dict[str, Any]:
     }
     kernels = []
     for symbol, (properties, arguments) in parse_notes(notes).items():
+        if "usage" in outputs and symbol not in scopes:
+            continue
         try:
             parameters = _parameters(types, scopes[symbol], names, arguments)
         except (KeyError, ValueError) as error:

@@ -24,6 +24,12 @@ def host_platform() -> str:
     return f"{system}-{'64' if machine() == 'x86_64' else machine()}"
 
 
+def nvcc_archs(usage: str) -> tuple[str, ...]:
+    """From `nvcc --help`, since `--list-gpu-code` leaves out the `a` and `f` variants."""
+    found = {(int(number), suffix) for number, suffix in re.findall(r"'sm_(\d+)([af]?)'", usage)}
+    return tuple(f"sm_{number}{suffix}" for number, suffix in sorted(found))
+
+
 @dataclass(frozen=True, order=True)
 class Package:
     """One archive. The packages of a platform and component unpack into one tree."""

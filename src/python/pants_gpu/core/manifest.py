@@ -30,6 +30,8 @@ Facts = dict[str, Any]
 
 _READERS = {"cuda": cuda_facts, "amd": hip_facts}
 MANGLED = re.compile(r"\b_Z\w+")
+# What nvcc and clang add to the private symbols of relocatable code.
+_MADE_UNIQUE = re.compile(r"^__nv_static_\d+__\w+?_(?=_Z)|\.(intern|static)\.\w+$")
 
 
 def image_facts(platform: str, source: str, outputs: Mapping[str, bytes]) -> Facts:
@@ -46,7 +48,7 @@ def mangled_names(facts: Sequence[Facts]) -> list[str]:
     texts = []
     for image in facts:
         for entity in (*image.get("kernels", ()), *image.get("variables", ())):
-            texts += [entity["symbol"], entity.get("type", "")]
+            texts += [_MADE_UNIQUE.sub("", entity["symbol"]), entity.get("type", "")]
             texts += [parameter["type"] for parameter in entity.get("parameters", ())]
     return sorted(set(MANGLED.findall(" ".join(texts))))
 
@@ -119,7 +121,7 @@ def _shaders(images: Sequence[Mapping[str, Any]], facts: Sequence[Facts]) -> lis
 def build_manifest(
     label: str, plan: Mapping[str, Any], facts: Sequence[Facts], demangled: Mapping[str, str]
 ) -> dict[str, Any]:
-    """`facts` is in the order of the plan's parts, or else its images. `demangled` covers `mangled_names(facts)`."""
+    """`facts` follows the plan's parts, or else its images. `demangled` covers their names."""
 
     def readable(text: str) -> str:
         text = MANGLED.sub(lambda match: demangled[match[0]], text)
@@ -128,7 +130,7 @@ def build_manifest(
     images, parts = plan["images"], plan.get("parts", plan["images"])
     entities = _merge(label, "kernels", parts, facts) + _merge(label, "variables", parts, facts)
     for entity in entities:
-        entity["demangled"] = readable(entity["symbol"])
+        entity["demangled"] = readable(_MADE_UNIQUE.sub("", entity["symbol"]))
         if "parameters" in entity:
             given = [parameter["name"] for parameter in entity["parameters"]]
             names = parameter_names(given, () if "returns" in entity else LAUNCH_KEYWORDS)

@@ -11,18 +11,20 @@ from pants.engine.unions import UnionRule
 from pants_gpu.compat import implicitly, rule
 from pants_gpu.core.errors import GpuBuildError
 from pants_gpu.cuda import toolchain
-from pants_gpu.cuda.assembly import assemble
 from pants_gpu.cuda.native import without_native
 from pants_gpu.cuda.subsystem import CudaSubsystem, RustcSubsystem
 from pants_gpu.cuda.target_types import CudaSourcesField
 from pants_gpu.cuda.toolchain import CudaToolchainRequest, cuda_toolchain
 from pants_gpu.cutlass.rules import cutlass_tree, only_cutlass
 from pants_gpu.goals.lock import LockableToolchain
-from pants_gpu.library.linking import linked_parts
+from pants_gpu.library.linking import for_plan, linked_parts
 from pants_gpu.library.planning import Plan, PlanRequest
 from pants_gpu.library.target_types import ArchsField
-from pants_gpu.plan.cuda import CUDA_OWNED_FLAGS
+from pants_gpu.plan import cuda as cuda_plan
+from pants_gpu.plan import cuda_link, host
 from pants_gpu.plan.cuda_archs import resolve_archs
+from pants_gpu.plan.cuda_flags import CUDA_OWNED_FLAGS
+from pants_gpu.plan.cuda_library import plan_cuda_library
 from pants_gpu.plan.cuda_link import check_libraries, library_components
 from pants_gpu.toolchain.locks import LockRequest, component_tree, load_lock
 
@@ -72,8 +74,8 @@ async def plan_with_nvcc(request: NvccPlanRequest, cuda: CudaSubsystem, platform
     if any(unit.source.endswith(".rs") for units in every for unit in units.units):
         rust = await load_lock(await wanted_rustc_lock(RustcLockable(), **implicitly()))
         tools["rustc"] = component_tree(rust, platform, "rustc", f"Rust {rust.version}")
-    planned = [(settings, units.for_plan()) for settings, units in parts]
-    plan = assemble(label, address.target_name, planned, archs["images"], toolkit)
+    using, name = {**vars(cuda_plan), **vars(cuda_link), **vars(host)}, address.target_name
+    plan = plan_cuda_library(using, label, name, for_plan(parts), archs["images"], toolkit)
     return Plan.create(plan, every, tools)
 
 
@@ -82,7 +84,7 @@ class CudaPlanRequest(PlanRequest):
 
 
 @rule
-async def plan_cuda_library(request: CudaPlanRequest) -> Plan:
+async def plan_cuda_target(request: CudaPlanRequest) -> Plan:
     archs = request.target[ArchsField].value
     return await plan_with_nvcc(NvccPlanRequest(request, archs), **implicitly())
 

@@ -2,12 +2,21 @@ from __future__ import annotations
 
 from pants.option.option_types import StrListOption, StrOption
 
-from pants_gpu.toolchain.subsystem import ToolchainSubsystem
+from pants_gpu.toolchain.subsystem import (
+    HOST_COMPILER_HELP,
+    ROOT_HELP,
+    InstallableSubsystem,
+    ToolchainSubsystem,
+)
 
 
-class CudaSubsystem(ToolchainSubsystem):
+class CudaSubsystem(InstallableSubsystem):
     options_scope = "cuda"
     help = "The CUDA toolchain, and the architectures to build for."
+
+    class EnvironmentAware:
+        root = StrOption(default=None, help=ROOT_HELP)
+        host_compiler = StrOption(default="g++", help=HOST_COMPILER_HELP)
 
     version = StrOption(
         default="13.0",

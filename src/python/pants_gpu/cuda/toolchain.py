@@ -14,8 +14,11 @@ from pants.util.frozendict import FrozenDict
 from pants_gpu.compat import implicitly, rule
 from pants_gpu.core.errors import GpuBuildError
 from pants_gpu.cuda.subsystem import CudaSubsystem
+from pants_gpu.cuda.system import CUDA_KIT, system_cuda
 from pants_gpu.goals.lock import LockableToolchain
+from pants_gpu.plan.cuda_link import locked_cuda_toolkit, missing_component
 from pants_gpu.toolchain.locks import LockRequest, component_tree, load_lock
+from pants_gpu.toolchain.system import find_installation
 from pants_gpu.toolchain.trees import TreeRequest
 
 
@@ -44,32 +47,29 @@ class CudaToolchain:
 
 
 @rule
-async def cuda_toolchain(request: CudaToolchainRequest, platform: Platform) -> CudaToolchain:
-    lock = await load_lock(await wanted_cuda_lock(CudaLockable(), **implicitly()))
-    tools = {"cuda": component_tree(lock, platform, "compiler", f"CUDA {lock.version}")}
-    for name in request.components:
-        if name not in lock.components():
-            fix = 'Set `linkage="dynamic"`' if name.endswith("-static") else "Do without it"
-            raise GpuBuildError(
-                f"{request.label} needs `{name}`, which the lock {lock.origin} lacks.\n"
-                f"{fix}, or lock a release that has it with `pants gpu-lock`."
-            )
-        tools[name] = component_tree(lock, platform, name, f"{name} for CUDA {lock.version}")
-    target = "targets/" + ("sbsa-linux" if platform == Platform.linux_arm64 else "x86_64-linux")
-    toolkit = {
-        "version": lock.version,
-        "archs": list(lock.archs),
-        "version_setting": '`[cuda].version = "{}"`',
-        # Where each tool keeps its headers and libraries, when mounted at .gpu/<its name>.
-        "directories": {
-            name: {
-                "include": [f".gpu/{name}/{target}/include", f".gpu/{name}/include"],
-                "lib": [f".gpu/{name}/{target}/lib", f".gpu/{name}/lib"],
-                "root": f".gpu/{name}",
-            }
-            for name in tools
-        },
-    }
+async def cuda_toolchain(
+    request: CudaToolchainRequest,
+    cuda: CudaSubsystem,
+    here: CudaSubsystem.EnvironmentAware,
+    platform: Platform,
+) -> CudaToolchain:
+    tools: dict[str, TreeRequest | Digest] = {}
+    if wanted := cuda.installation(CUDA_KIT, here.root):
+        found = (await find_installation(wanted)).candidate
+        toolkit, installed = await system_cuda(
+            request.label, found, here.host_compiler, request.components
+        )
+        tools.update(installed)
+    else:
+        lock = await load_lock(await wanted_cuda_lock(CudaLockable(), **implicitly()))
+        if error := missing_component(request.label, list(request.components), lock.components()):
+            raise GpuBuildError(error)
+        tools["cuda"] = component_tree(lock, platform, "compiler", f"CUDA {lock.version}")
+        for name in request.components:
+            tools[name] = component_tree(lock, platform, name, f"{name} for CUDA {lock.version}")
+        is_arm = platform == Platform.linux_arm64
+        toolkit = locked_cuda_toolkit(lock.version, list(lock.archs), list(tools), is_arm)
+    toolkit["version_setting"] = '`[cuda].version = "{}"`'
     return CudaToolchain(json.dumps(toolkit), FrozenDict(tools))
 
 

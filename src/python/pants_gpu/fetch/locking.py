@@ -10,7 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from pants_gpu.core.errors import GpuBuildError
-from pants_gpu.core.lock import Lock, Package, host_platform
+from pants_gpu.core.lock import Lock, Package, host_platform, nvcc_archs
 from pants_gpu.fetch.download import Network
 from pants_gpu.fetch.recipes import RECIPES, Component, tree_source
 from pants_gpu.fetch.solve import solve_component
@@ -50,10 +50,7 @@ def make_lock(
 
 
 def _nvcc_archs(tree: Path) -> tuple[str, ...]:
-    # `--list-gpu-code` leaves out the `a` and `f` variants.
-    usage = subprocess.check_output([tree / "bin/nvcc", "--help"], text=True)
-    found = {(int(number), suffix) for number, suffix in re.findall(r"'sm_(\d+)([af]?)'", usage)}
-    return tuple(f"sm_{number}{suffix}" for number, suffix in sorted(found))
+    return nvcc_archs(subprocess.check_output([tree / "bin/nvcc", "--help"], text=True))
 
 
 def _clang_archs(tree: Path) -> tuple[str, ...]:

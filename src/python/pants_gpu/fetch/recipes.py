@@ -52,6 +52,17 @@ case $real in /*) ;; *) real=../$real ;; esac
 cd .gpu && exec "$real" "$@"
 """
 
+# nvcc tells nvlink that the link-time optimiser is in its own tree, and it is fetched apart.
+_NVLINK_WRAPPER = """\
+#!/bin/sh
+for word; do
+  shift
+  case $word in -nvvmpath=*) word=-nvvmpath=.gpu/nvvm/nvvm ;; esac
+  set -- "$@" "$word"
+done
+exec "${0%/*}/../../../bin/nvlink" "$@"
+"""
+
 _UNUSED = [
     *("share/*", "man/*", "etc/*", "include/*", "lib/*.la", "*/cmake/*", "*/pkgconfig/*"),
     *("lib/terminfo", "lib/gawk/*", "libexec/awk/*", "lib/libbfd*", "lib/libopcodes*"),
@@ -87,9 +98,17 @@ def _cuda(version: str, platform: str) -> list[Component]:
 
 def _hip(version: str, platform: str) -> list[Component]:
     clang = ("clang-19", "lld=19", "llvm-tools-19", f"rocm-device-libs={version}")
-    # The channel has no package of HIP's headers. AMD's runtime has the device side inside it.
-    headers = Component("hiprtc", ("hip-runtime-amd=6.3",), ("hip-runtime-amd",))
-    return [Component("clang", clang), headers]
+    runtime = ("hip-runtime-amd=6.3",), ("hip-runtime-amd",)
+    gcc = (f"gxx_impl_{platform}=14.3", f"sysroot_{platform}=2.28", "gawk")
+    return [
+        Component("clang", clang),
+        # Its offload bundler needs none of that package's other dependencies.
+        Component("clang", ("clang-tools=19",), ("clang-tools",)),
+        # The channel has no package of HIP's headers. AMD's runtime has the device side inside it.
+        Component("hiprtc", *runtime),
+        Component("amdhip", *runtime),
+        Component("gcc", gcc, (*_GCC_PACKAGES, *_AWK_PACKAGES)),
+    ]
 
 
 def _shader(version: str, platform: str) -> list[Component]:
@@ -104,11 +123,16 @@ def _rustc(version: str, platform: str) -> list[Component]:
 RECIPES = {"cuda": _cuda, "hip": _hip, "shader": _shader, "rustc": _rustc}
 
 _FILES: dict[str, dict[str, Any]] = {
-    "compiler": {"drop": _UNUSED, "scripts": {"targets/*/bin": {"ptxas": _PTXAS_WRAPPER}}},
+    "compiler": {
+        "drop": _UNUSED,
+        "scripts": {"targets/*/bin": {"ptxas": _PTXAS_WRAPPER, "nvlink": _NVLINK_WRAPPER}},
+    },
+    "gcc": {"drop": _UNUSED},
+    "amdhip": {"keep": ["lib/libamdhip64.so*"]},
     "clang": {
         "keep": [
             *("bin/clang-19", "bin/lld", "bin/llvm-cxxfilt-19", "bin/llvm-read*-19"),
-            *("lib/*.so*", "lib/amdgcn/*", "lib/clang/*"),
+            *("bin/clang-offload-bundler-19", "lib/*.so*", "lib/amdgcn/*", "lib/clang/*"),
         ]
     },
     "hiprtc": {

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 # Raise this when unpacking changes what a tree holds, so that older trees are not reused.
-_TREE_LAYOUT = 1
+_TREE_LAYOUT = 2
 
 
 def tree_name(source: dict[str, Any]) -> str:

@@ -19,7 +19,9 @@ def _extract_header(tree: Path, header: Path) -> None:
     (library,) = tree.glob("lib/*")
     data, end = library.read_bytes(), b"#pragma clang diagnostic pop"
     header.parent.mkdir()
-    header.write_bytes(data[data.index(b"#pragma clang diagnostic push") : data.rindex(end)] + end)
+    text = data[data.index(b"#pragma clang diagnostic push") : data.rindex(end)] + end
+    # A launch makes its grid on the host, which hipRTC never compiles for.
+    header.write_bytes(text.replace(b"__attribute__((device)) dim3(uint32_t", b"dim3(uint32_t"))
     library.unlink()
     library.parent.rmdir()
 

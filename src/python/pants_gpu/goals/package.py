@@ -8,7 +8,14 @@ from pants.engine.fs import EMPTY_DIGEST, AddPrefix, CreateDigest, FileEntry, Me
 from pants.engine.rules import Rule, collect_rules
 from pants.engine.unions import UnionMembership, UnionRule
 
-from pants_gpu.compat import add_prefix, create_digest, implicitly, merge_digests, rule
+from pants_gpu.compat import (
+    EnvironmentField,
+    add_prefix,
+    create_digest,
+    implicitly,
+    merge_digests,
+    rule,
+)
 from pants_gpu.library.build import output_file, prepare, run_steps
 from pants_gpu.library.bundle import BundleRequest, build_bundle
 from pants_gpu.library.inference import LibraryIndex
@@ -19,6 +26,8 @@ from pants_gpu.library.target_types import LibrarySourcesField
 @dataclass(frozen=True)
 class LibraryPackageFieldSet(PackageFieldSet):
     required_fields = (LibrarySourcesField,)
+
+    environment: EnvironmentField
 
 
 @rule

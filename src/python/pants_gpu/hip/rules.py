@@ -1,43 +1,26 @@
 from __future__ import annotations
 
-from pathlib import Path
+import json
 
 from pants.engine.env_vars import EnvironmentVarsRequest
-from pants.engine.fs import CreateDigest, Digest, FileContent
-from pants.engine.platform import Platform
 from pants.engine.rules import Rule, collect_rules
 from pants.engine.target import Target
 from pants.engine.unions import UnionRule
 
-from pants_gpu.compat import create_digest, environment_vars_subset, implicitly, rule
+from pants_gpu.compat import environment_vars_subset, implicitly, rule
 from pants_gpu.core.errors import GpuBuildError
 from pants_gpu.cuda import rules as cuda_rules
 from pants_gpu.cuda.rules import NvccPlanRequest, plan_with_nvcc
-from pants_gpu.goals.lock import LockableToolchain
+from pants_gpu.hip import toolchain
 from pants_gpu.hip.subsystem import HipSubsystem
 from pants_gpu.hip.target_types import HipPlatformField, HipSourcesField
-from pants_gpu.library.planning import Plan, PlanRequest, checked_settings
+from pants_gpu.hip.toolchain import HipToolchainRequest, hip_toolchain, own_headers
+from pants_gpu.library.linking import for_plan, linked_parts
+from pants_gpu.library.planning import Plan, PlanRequest
 from pants_gpu.library.target_types import ArchsField
-from pants_gpu.library.units import UnitsRequest, library_units
-from pants_gpu.plan.hip import HIP_OWNED_FLAGS, is_amd_arch, plan_hip, resolve_amd_archs
-from pants_gpu.toolchain.locks import LockRequest, component_tree, load_lock
-
-
-class HipLockable(LockableToolchain):
-    scope = "hip"
-
-
-@rule
-async def wanted_hip_lock(_: HipLockable, hip: HipSubsystem) -> LockRequest:
-    return LockRequest("hip", hip.version, hip.lockfile)
-
-
-async def _headers() -> Digest:
-    root = Path(__file__).with_name("include")
-    files = (path for path in sorted(root.rglob("*")) if path.is_file())
-    return await create_digest(
-        CreateDigest(FileContent(str(path.relative_to(root)), path.read_bytes()) for path in files)
-    )
+from pants_gpu.plan import hip as hip_plan
+from pants_gpu.plan import hip_library, host
+from pants_gpu.plan.hip import HIP_OWNED_FLAGS, is_amd_arch, resolve_amd_archs
 
 
 async def _vendor(target: Target, hip: HipSubsystem) -> str:
@@ -62,7 +45,7 @@ class HipPlanRequest(PlanRequest):
 
 
 @rule
-async def plan_hip_library(request: HipPlanRequest, hip: HipSubsystem, platform: Platform) -> Plan:
+async def plan_hip_library(request: HipPlanRequest, hip: HipSubsystem) -> Plan:
     target, label = request.target, str(request.target.address)
     vendor = await _vendor(target, hip)
     listed = target[ArchsField].value or ()
@@ -74,36 +57,26 @@ async def plan_hip_library(request: HipPlanRequest, hip: HipSubsystem, platform:
             f"GPU.\nAdd one, such as {example}, or change its `platform`."
         )
     if vendor == "nvidia":
-        nvcc_request = NvccPlanRequest(request, tuple(own) or None, await _headers())
+        nvcc_request = NvccPlanRequest(request, tuple(own) or None, await own_headers())
         return await plan_with_nvcc(nvcc_request, **implicitly())
-    settings = checked_settings(request, HIP_OWNED_FLAGS)
-    if settings["max_registers"]:
-        raise GpuBuildError(
-            f"{label} sets `max_registers`, which clang has no flag for on AMD GPUs.\n"
-            "Remove it, and put `__attribute__((amdgpu_num_vgpr(N)))` on the kernel."
-        )
-    lock = await load_lock(await wanted_hip_lock(HipLockable(), **implicitly()))
-    toolkit = {"version": lock.version, "archs": list(lock.archs)}
+    parts = await linked_parts(request, HIP_OWNED_FLAGS)
+    has_host = parts[0][0]["output"] != "kernels"
+    found = await hip_toolchain(HipToolchainRequest(label, has_host), **implicitly())
+    toolkit = json.loads(found.toolkit)
     archs = resolve_amd_archs(label, own or list(hip.archs), toolkit)
     if archs["error"]:
         raise GpuBuildError(archs["error"])
-    units = await library_units(UnitsRequest(target.address), **implicitly())
-    plan = plan_hip(settings, units.for_plan(), archs["archs"], toolkit)
-    return Plan.create(
-        plan,
-        units,
-        {
-            "clang": component_tree(lock, platform, "clang", f"clang for ROCm {lock.version}"),
-            "hiprtc": component_tree(lock, platform, "hiprtc", "HIP's headers"),
-            "hip": await _headers(),
-        },
+    using, name = {**vars(hip_plan), **vars(host)}, target.address.target_name
+    plan = hip_library.plan_hip_library(
+        using, label, name, for_plan(parts), archs["archs"], toolkit
     )
+    return Plan.create(plan, [units for _, units in parts], found.tools)
 
 
 def rules() -> list[Rule | UnionRule]:
     return [
         *collect_rules(),
         *cuda_rules.rules(),
+        *toolchain.rules(),
         UnionRule(PlanRequest, HipPlanRequest),
-        UnionRule(LockableToolchain, HipLockable),
     ]

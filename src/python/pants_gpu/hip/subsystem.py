@@ -2,12 +2,20 @@ from __future__ import annotations
 
 from pants.option.option_types import StrListOption, StrOption
 
-from pants_gpu.toolchain.subsystem import ToolchainSubsystem
+from pants_gpu.toolchain.subsystem import (
+    HOST_COMPILER_HELP,
+    ROOT_HELP,
+    InstallableSubsystem,
+)
 
 
-class HipSubsystem(ToolchainSubsystem):
+class HipSubsystem(InstallableSubsystem):
     options_scope = "hip"
     help = "The HIP toolchain, and the GPUs to build for."
+
+    class EnvironmentAware:
+        root = StrOption(default=None, help=ROOT_HELP)
+        host_compiler = StrOption(default="g++", help=HOST_COMPILER_HELP)
 
     version = StrOption(
         default="6.4",

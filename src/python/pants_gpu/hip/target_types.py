@@ -6,6 +6,7 @@ from pants_gpu.core.languages import COMPILED_BY
 from pants_gpu.library.target_types import (
     CPP_FIELDS,
     HEADER_SUFFIXES,
+    HOST_SUFFIXES,
     LIBRARY_FIELDS,
     ArchsField,
     LibrarySourcesField,
@@ -15,10 +16,11 @@ from pants_gpu.library.target_types import (
 
 class HipSourcesField(LibrarySourcesField):
     compiled_suffixes = COMPILED_BY["hip_library"]
-    default = globs(*compiled_suffixes, *HEADER_SUFFIXES)
+    default = globs(*compiled_suffixes, *HOST_SUFFIXES, *HEADER_SUFFIXES)
     help = (
         "Code and headers, relative to the BUILD file. Each `.hip` and `.hip.cpp` file is "
-        "compiled; any other can be included."
+        "compiled. Unless `output` is `kernels`, so is each `.c`, `.cc` and `.cpp` file. Any other "
+        "can be included."
     )
 
 

@@ -53,3 +53,7 @@ async def linked_parts(request: PlanRequest, owned_flags: dict[str, str]) -> lis
         seen.update(unit.source for unit in own)
         parts.append((checked_settings(part_request, owned_flags), replace(units, units=own)))
     return parts
+
+
+def for_plan(parts: list[Part]) -> list[dict[str, Any]]:
+    return [{"settings": settings, "units": units.for_plan()} for settings, units in parts]

@@ -58,6 +58,8 @@ class Plan:
         tools: Mapping[str, TreeRequest | Digest],
     ) -> Plan:
         """With several `units`, the first are the target's own."""
+        if plan.get("error"):
+            raise GpuBuildError(plan["error"])
         every = [units] if isinstance(units, Units) else units
         sources = {unit.source: unit.digest for part in every for unit in part.units}
         if plan.get("host", {}).get("output") == "static":

@@ -144,7 +144,7 @@ async def generate_library_module(
     private_runtime = await _ships_in_a_wheel(address, targets)
     files = python_files(module, manifest, private_runtime=private_runtime)
     if private_runtime and "host" in manifest:
-        # setuptools reads this beside the setup.py that Pants writes, and leaves it out of the wheel.
+        # setuptools reads this beside the setup.py that Pants writes, and does not ship it.
         machine = "aarch64" if platform == Platform.linux_arm64 else "x86_64"
         files["setup.cfg"] = f"[bdist_wheel]\nplat_name = manylinux_2_28_{machine}\n".encode()
     code, data = await concurrently(

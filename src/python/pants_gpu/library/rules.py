@@ -7,9 +7,9 @@ from pants.engine.unions import UnionRule
 
 from pants_gpu.goals import lock, package
 from pants_gpu.library import bundle, files, inference, planning, python, steps, units
-from pants_gpu.toolchain import locks
+from pants_gpu.toolchain import locks, system
 
 
 def rules() -> list[Rule | UnionRule]:
-    modules = (bundle, files, inference, lock, locks, package, python, steps, units)
+    modules = (bundle, files, inference, lock, locks, package, python, steps, system, units)
     return [*collect_rules(planning), *(rule for module in modules for rule in module.rules())]

@@ -21,6 +21,7 @@ from pants.engine.target import (
     Target,
 )
 
+from pants_gpu.compat import EnvironmentField
 from pants_gpu.core.includes import join
 
 HEADER_SUFFIXES = (".h", ".hh", ".hpp", ".hxx", ".cuh", ".inl", ".inc")
@@ -178,6 +179,7 @@ class LinkageField(StringField):
 
 LIBRARY_FIELDS = (
     *COMMON_TARGET_FIELDS,
+    EnvironmentField,
     LibraryDependenciesField,
     DefinesField,
     IncludeDirsField,

@@ -1,57 +1,5 @@
 """The steps that turn CUDA sources into PTX, cubins and fatbins."""
 
-CUDA_OWNED_FLAGS = {
-    "--compile": "output",
-    "--cubin": "",
-    "--device-c": "rdc",
-    "--device-debug": "debug_info",
-    "--dlink-time-opt": "lto",
-    "--fatbin": "",
-    "--preprocess": "",
-    "--system-include": "include_dirs",
-    "--frandom-seed": "",
-    "--generate-code": "archs",
-    "--generate-line-info": "debug_info",
-    "--gpu-architecture": "archs",
-    "--gpu-code": "archs",
-    "--include-path": "include_dirs",
-    "--maxrregcount": "max_registers",
-    "--optimize": "optimization",
-    "--options-file": "",
-    "--output-file": "",
-    "--ptx": "",
-    "--relocatable-device-code": "rdc",
-    "--shared": "output",
-    "--std": "std",
-    "--use_fast_math": "fast_math",
-    "--compiler-bindir": "",
-    "-E": "",
-    "-G": "debug_info",
-    "-I*": "include_dirs",
-    "-O*": "optimization",
-    "-arch": "archs",
-    "-c": "output",
-    "-ccbin": "",
-    "-code": "archs",
-    "-cubin": "",
-    "-dc": "rdc",
-    "-dlto": "lto",
-    "-fatbin": "",
-    "-frandom-seed": "",
-    "-g": "debug_info",
-    "-gencode": "archs",
-    "-isystem": "include_dirs",
-    "-lineinfo": "debug_info",
-    "-maxrregcount": "max_registers",
-    "-o": "",
-    "-optf": "",
-    "-ptx": "",
-    "-rdc": "rdc",
-    "-shared": "output",
-    "-std": "std",
-    "-use_fast_math": "fast_math",
-}
-
 _SAFE = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789./-_"
 
 # GCC would resolve the toolchain's symlink, and record where it leads.
@@ -218,7 +166,7 @@ def _preprocess_step(settings, unit, virtual):
     command += _READ + ["-o", "exact.cup" if renumber else "unit.cup"]
     return dict(
         _reading(settings, unit),
-        commands = [command] + ([[".gpu/cuda/bin/gawk", _RENUMBER, "exact.cup", "exact.cup"]] if renumber else []),
+        commands = [command] + ([[".gpu/cuda/bin/awk", _RENUMBER, "exact.cup", "exact.cup"]] if renumber else []),
         outputs = ["unit.cup"] + (["lines.txt"] if renumber else []),
         stage = "preprocess",
     )

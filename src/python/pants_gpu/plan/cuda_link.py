@@ -37,6 +37,24 @@ def library_components(settings):
     suffix = "-static" if settings["linkage"] == "static" else ""
     return sorted({_LIBRARIES[name][0] + suffix: True for name in settings["libraries"] if _LIBRARIES[name][0]})
 
+def missing_component(label, components, locked):
+    # type: (str, list[str], list[str]) -> str
+    """The message for the first of `components` that a lock lacks, or an empty string."""
+    for name in [name for name in components if name not in locked]:
+        fix = "Set `linkage=\"dynamic\"`" if name.endswith("-static") else "Do without it"
+        return "{} needs `{}`, which this CUDA release's lock lacks.\n{}, or lock a release that has it with `pants gpu-lock`.".format(label, name, fix)
+    return ""
+
+def locked_cuda_toolkit(version, archs, tools, is_arm):
+    # type: (str, list[str], list[str], bool) -> dict
+    """What plans take as their `toolkit`, when each of a lock's `tools` is mounted at .gpu/<its name>."""
+    target = "targets/sbsa-linux/" if is_arm else "targets/x86_64-linux/"
+    directories = {
+        name: {kind: [".gpu/{}/{}{}".format(name, prefix, kind) for prefix in [target, ""]] for kind in ["include", "lib"]}
+        for name in tools
+    }
+    return {"archs": archs, "directories": directories, "nvvm": ".gpu/nvvm/nvvm", "version": version}
+
 def locations(components, kind, toolkit):
     # type: (list[str], str, dict) -> dict
     """The `directories` of one kind, `include` or `lib`, and the `tools` that hold them."""
@@ -126,9 +144,10 @@ def _archive_inputs(archives):
     # type: (list[str]) -> dict[str, list[str]]
     return {"{}.a".format(index): ["", source] for index, source in enumerate(archives)}
 
-def _nvvm_path(toolkit):
-    # type: (dict) -> str
-    return "-nvvmpath=" + toolkit["directories"]["nvvm"]["root"] + "/nvvm"
+def _lto_flags(toolkit):
+    # type: (dict) -> list[str]
+    """Without --compile-only, the optimised code cannot call the device runtime."""
+    return ["-dlto", "-nvvmpath=" + toolkit["nvvm"], "-Xptxas", "--compile-only"]
 
 def plan_device_link(settings, name, relocatable, archives, toolkit):
     # type: (dict, str, list[dict], list[str], dict) -> dict
@@ -152,7 +171,7 @@ def plan_device_link(settings, name, relocatable, archives, toolkit):
         inputs = {"{}.{}".format(index, image["from"][1].split(".")[-1]): image["from"] for index, image in enumerate(group)}
         inputs.update(_archive_inputs(archives))
         command = [".gpu/cuda/bin/nvlink", "-v", "--arch=" + arch, "-o", "unit.cubin"] + list(inputs)
-        command += _nvlink_flags(settings, toolkit) + (["-dlto", _nvvm_path(toolkit)] if settings["lto"] else [])
+        command += _nvlink_flags(settings, toolkit) + (_lto_flags(toolkit) if settings["lto"] else [])
         key = arch + ".link"
         steps[key] = _link_step(arch, command, inputs, "unit.cubin", settings["lto"])
         images.append({"arch": arch, "facts": {}, "file": "{}.{}.cubin".format(name, arch), "from": [key, "unit.cubin"], "source": ""})
@@ -178,8 +197,7 @@ def object_link_step(settings, objects, archives, archs, toolkit):
     command = [".gpu/cuda/bin/nvcc", "-ccbin", ".gpu/cuda/bin/g++", "-dlink", "--objdir-as-tempdir", "-o", "unit.o"]
     command += ["-Xcompiler=-fPIC,-no-canonical-prefixes"] + (["-G"] if settings["debug_info"] == "full" else [])
     command += ["-gencode=arch={},code={}".format(arch["virtual"], arch["arch"]) for arch in archs]
-    if settings["lto"]:
-        command += ["-dlto", "-Xnvlink=" + _nvvm_path(toolkit)]
+    command += ["-dlto"] if settings["lto"] else []
     return _link_step("all", command + list(inputs), inputs, "unit.o", settings["lto"])
 
 def runtime_archive_step(library, toolkit):

@@ -11,7 +11,7 @@ HIP_OWNED_FLAGS = {
     "-c": "output",
     "-cuid": "",
     "-ffast-math": "fast_math",
-    "-fgpu-rdc": "",
+    "-fgpu-rdc": "rdc",
     "-g": "debug_info",
     "-isystem": "include_dirs",
     "-mcpu": "archs",
@@ -23,6 +23,23 @@ HIP_OWNED_FLAGS = {
 
 _FEATURES = ["sramecc+", "sramecc-", "xnack+", "xnack-"]
 _TOOLS = {".gpu/clang": "clang", ".gpu/hip": "hip", ".gpu/hiprtc": "hiprtc"}
+
+# Neither a ROCm installation nor the host's C++ library is looked for.
+_LOCKED_FLAGS = [
+    "--rocm-path=.gpu/clang",
+    "--rocm-device-lib-path=.gpu/clang/lib/amdgcn/bitcode",
+    "--hip-version=6.3",
+    "-nogpuinc",
+    "-nostdlibinc",
+    "-nostdinc++",
+    "-isystem.gpu/hiprtc/include",
+    "-isystem.gpu/hip/amd",
+]
+
+def locked_hip_toolkit(version, archs):
+    # type: (str, list[str]) -> dict
+    """What plans take as their `toolkit`, for a lock's `version` and `archs`."""
+    return {"archs": archs, "include": [".gpu/hip/amd_host"], "lib": [".gpu/amdhip/lib"], "soname": "libamdhip64.so.6", "version": version}
 
 def is_amd_arch(spelling):
     # type: (str) -> bool
@@ -55,15 +72,11 @@ def resolve_amd_archs(label, spellings, toolkit):
         return {"error": "{} has empty `archs`.\nName one, such as gfx942.".format(label)}
     return {"archs": sorted(archs), "error": ""}
 
-def _clang(settings, unit, arch):
-    # type: (dict, dict, str) -> list[str]
-    command = [".gpu/clang/bin/clang-19", "-x", "hip", "-std=" + settings["std"], "--offload-arch=" + arch]
-    command += ["--offload-device-only", "--no-gpu-bundle-output"]
-
-    # Neither a ROCm installation nor the host's C++ library is looked for.
-    command += ["--rocm-path=.gpu/clang", "--rocm-device-lib-path=.gpu/clang/lib/amdgcn/bitcode"]
-    command += ["-nogpuinc", "-nostdlibinc", "-nostdinc++", "-isystem", ".gpu/hiprtc/include"]
-    command += ["-isystem", ".gpu/hip/amd", "-include", "hip/hip_runtime.h"]
+def _clang(settings, unit, archs, toolkit):
+    # type: (dict, dict, list[str], dict) -> list[str]
+    command = [".gpu/clang/bin/clang-19", "-x", "hip", "-std=" + settings["std"]]
+    command += ["--offload-arch=" + arch for arch in archs] + (["-fgpu-rdc"] if settings.get("rdc") else [])
+    command += toolkit.get("flags", _LOCKED_FLAGS) + ["-include", "hip/hip_runtime.h"]
 
     # Otherwise outputs hold the sandbox's path, and a hash of the command line.
     command += ["-no-canonical-prefixes", "-ffile-compilation-dir=.", "-cuid=" + unit["path_hash"]]
@@ -87,6 +100,48 @@ def _object_flags(settings):
     flags += {"full": ["-g"], "lines": ["-gline-tables-only"], "none": []}[settings["debug_info"]]
     return flags + (["-Werror"] if settings["warnings_as_errors"] else [])
 
+def hip_host_step(settings, unit, archs, toolkit, host_flags):
+    # type: (dict, dict, list[str], dict, list[str]) -> dict
+    """Compiles a source's host code. Unless it is relocatable, it takes unit.hipfb.
+
+    Args:
+      settings: the fields of the source's own target.
+      unit: the source.
+      archs: from `resolve_amd_archs`.
+      toolkit: as for `plan_hip`.
+      host_flags: as for GCC.
+
+    Returns:
+      The step, whose output is unit.o.
+    """
+    command = _clang(settings, unit, archs, toolkit) + ["--offload-host-only", "-c", "-o", "unit.o"]
+    command += host_flags + ["-gdwarf-4", "-fstandalone-debug"]
+    command += [] if settings["rdc"] else ["-Xclang", "-fcuda-include-gpubinary", "-Xclang", "unit.hipfb"]
+    return {
+        "arch": "the host",
+        "commands": [command],
+        "files": _main_file(unit),
+        "outputs": ["unit.o"],
+        "reads": unit["source"],
+        "source": unit["source"],
+        "stage": "object",
+        "tools": _TOOLS,
+    }
+
+def notes_step(source, arch, code_object):
+    # type: (str, str, str) -> dict
+    """Prints the kernels and symbols of the code object that another step makes."""
+    return {
+        "arch": arch,
+        "commands": [[".gpu/clang/bin/llvm-readelf-19", "--notes", "--dyn-syms", "unit.hsaco"]],
+        "inputs": {"unit.hsaco": [code_object, "unit.hsaco"]},
+        "outputs": [],
+        "prints_data": True,
+        "source": source,
+        "stage": "notes",
+        "tools": {".gpu/clang": "clang"},
+    }
+
 def plan_hip(settings, units, archs, toolkit):
     # type: (dict, list[dict], list[str], dict) -> dict
     """Plans a library's code objects.
@@ -95,22 +150,23 @@ def plan_hip(settings, units, archs, toolkit):
       settings: the target's fields, already checked.
       units: as for `plan_cuda`.
       archs: from `resolve_amd_archs`.
-      toolkit: has the ROCm `version`.
+      toolkit: has the ROCm `version`, and for an installed one the `flags` that find it.
 
     Returns:
       The plan.
     """
     steps = {}  # type: dict[str, dict]
     images = []
+    output = "unit.bc" if settings.get("rdc") else "unit.hsaco"
     for unit in units:
         for arch in archs:
             name = "{}.{}".format(unit["name"], arch.replace(":", "_"))
-            common = {"arch": arch, "source": unit["source"]}
-            compiles = dict(common, files = _main_file(unit), reads = unit["source"], tools = _TOOLS)
+            compiles = dict(arch = arch, files = _main_file(unit), reads = unit["source"], source = unit["source"], tools = _TOOLS)
+            clang = _clang(settings, unit, [arch], toolkit) + ["--offload-device-only", "--no-gpu-bundle-output"]
             steps[name + ".object"] = dict(
                 compiles,
-                commands = [_clang(settings, unit, arch) + _object_flags(settings) + ["-o", "unit.hsaco"]],
-                outputs = ["unit.hsaco"],
+                commands = [clang + _object_flags(settings) + ["-o", output]],
+                outputs = [output],
                 stage = "object",
             )
 
@@ -118,24 +174,19 @@ def plan_hip(settings, units, archs, toolkit):
             describe = ["-w", "-g", "-fstandalone-debug", "-O0", "-nogpulib", "-S", "-emit-llvm", "-o", "unit.ll"]
             steps[name + ".types"] = dict(
                 compiles,
-                commands = [_clang(settings, unit, arch) + describe],
+                commands = [clang + describe],
                 outputs = ["unit.ll"],
                 stage = "types",
             )
-            steps[name + ".notes"] = dict(
-                common,
-                commands = [[".gpu/clang/bin/llvm-readelf-19", "--notes", "--dyn-syms", "unit.hsaco"]],
-                inputs = {"unit.hsaco": [name + ".object", "unit.hsaco"]},
-                outputs = [],
-                prints_data = True,
-                stage = "notes",
-                tools = {".gpu/clang": "clang"},
-            )
+            facts = {"ir": [name + ".types", "unit.ll"]}
+            if not settings.get("rdc"):
+                steps[name + ".notes"] = notes_step(unit["source"], arch, name + ".object")
+                facts["notes"] = [name + ".notes", "log"]
             images.append({
                 "arch": arch,
-                "facts": {"ir": [name + ".types", "unit.ll"], "notes": [name + ".notes", "log"]},
+                "facts": facts,
                 "file": name + ".hsaco",
-                "from": [name + ".object", "unit.hsaco"],
+                "from": [name + ".object", output],
                 "source": unit["source"],
             })
     return {

@@ -1,6 +1,6 @@
 """The steps that turn host objects, from any compiler, into a shared library or an archive.
 
-`gcc` names a tool whose bin/ has g++, gcc, ar, nm, readelf and gawk. An object is a dict of its
+`gcc` names a tool whose bin/ has g++, gcc, ar, nm, readelf and awk. An object is a dict of its
 `source` and where it comes `from`.
 """
 
@@ -17,7 +17,12 @@ function visit(die,    children, count, i, list) {
     if (die in types) visit(types[die])
     for (i = 1; i <= count; i++) visit(children[i])
 }
-function id(die) { return "!" strtonum("0x" die) "1" }
+function hex(text,    i, sum) {
+    for (i = 1; i <= length(text); i++) sum = sum * 16 + index("123456789abcdef", substr(text, i, 1))
+    return sum
+}
+function number(    text) { text = value(); return text ~ /^0x/ ? hex(substr(text, 3)) : text + 0 }
+function id(die) { return "!" hex(die) "1" }
 function value(    text) {
     text = $0
     sub(/^[^:]*: */, "", text)
@@ -30,25 +35,27 @@ BEGIN {
     printf "" > "unit.types"
     while (((tools "/nm --defined-only --extern-only unit.o") | getline) > 0) if ($2 == "T" && $3 !~ /^_/) exported[$3]
     while (((tools "/readelf --debug-dump=info unit.o") | getline) > 0) {
-        if (match($0, /^ *<([0-9]+)><([0-9a-f]+)>: Abbrev Number: [0-9]+ \\(DW_TAG_([a-z_]+)/, part)) {
-            die = open[part[1]] = part[2]
-            tags[die] = part[3]
-            if (part[3] == "subprogram") functions[++total] = die
-            if (part[3] ~ /^(member|inheritance|formal_parameter|unspecified_parameters|subrange_type)$/) kids[open[part[1] - 1]] = kids[open[part[1] - 1]] " " die
+        if ($0 ~ /^ *<[0-9]+><[0-9a-f]+>: Abbrev Number: [0-9]+ \\(DW_TAG_/) {
+            split($1, part, /[<>]+/)
+            die = open[part[2]] = part[3]
+            tag = tags[die] = substr($5, 9, length($5) - 9)
+            if (tag == "subprogram") functions[++total] = die
+            if (tag ~ /^(member|inheritance|formal_parameter|unspecified_parameters|subrange_type)$/) kids[open[part[2] - 1]] = kids[open[part[2] - 1]] " " die
         } else if ($2 ~ /^DW_AT_name/) {
             names[die] = value()
-            fields[die] = fields[die] ", name: \\"" gensub(/["\\\\]/, "", "g", value()) "\\""
+            gsub(/["\\\\]/, "", names[die])
+            fields[die] = fields[die] ", name: \\"" names[die] "\\""
         } else if ($2 ~ /^DW_AT_type/) types[die] = reference()
         else if ($2 ~ /^DW_AT_specification/) specifies[die] = reference()
         else if ($2 ~ /^DW_AT_declaration/) { declared[die]; fields[die] = fields[die] ", declaration: true" }
         else if ($2 ~ /^DW_AT_linkage_name/) mangled[die]
         else if ($2 ~ /^DW_AT_encoding/) fields[die] = fields[die] ", encoding: true"
         else if ($2 ~ /^DW_AT_bit_size/) fields[die] = fields[die] ", flags: DIFlagBitField"
-        else if ($2 ~ /^DW_AT_byte_size/) fields[die] = fields[die] ", size: " 8 * strtonum(value())
-        else if ($2 ~ /^DW_AT_alignment/) fields[die] = fields[die] ", align: " 8 * strtonum(value())
-        else if ($2 ~ /^DW_AT_data_member_location/) fields[die] = fields[die] ", offset: " 8 * strtonum(value())
-        else if ($2 ~ /^DW_AT_upper_bound/) fields[die] = fields[die] ", count: " 1 + strtonum(value())
-        else if ($2 ~ /^DW_AT_count/) fields[die] = fields[die] ", count: " strtonum(value())
+        else if ($2 ~ /^DW_AT_byte_size/) fields[die] = fields[die] ", size: " 8 * number()
+        else if ($2 ~ /^DW_AT_alignment/) fields[die] = fields[die] ", align: " 8 * number()
+        else if ($2 ~ /^DW_AT_data_member_location/) fields[die] = fields[die] ", offset: " 8 * number()
+        else if ($2 ~ /^DW_AT_upper_bound/) fields[die] = fields[die] ", count: " 1 + number()
+        else if ($2 ~ /^DW_AT_count/) fields[die] = fields[die] ", count: " number()
     }
     for (n = 1; n <= total; n++) {
         die = functions[n]
@@ -60,6 +67,11 @@ BEGIN {
     }
 }
 """
+
+def is_plain(source):
+    # type: (str) -> bool
+    """Whether a source is for the host compiler alone."""
+    return source.endswith((".c", ".cc", ".cpp")) and not source.endswith(".hip.cpp")
 
 def host_flags(settings):
     # type: (dict) -> list[str]
@@ -145,7 +157,7 @@ def plan_host(settings, name, objects, gcc, link):
         file, host = "lib{}.so".format(name), {"needs": link["needs"]}
         for item in [item for item in objects if item["own"]]:
             key = item["from"][0] + ".functions"
-            steps[key] = _last_step("functions", [[tools + "/gawk", "-v", "tools=" + tools, _FUNCTIONS]], {"unit.o": item["from"]}, "unit.types", mounts)
+            steps[key] = _last_step("functions", [[tools + "/awk", "-v", "tools=" + tools, _FUNCTIONS]], {"unit.o": item["from"]}, "unit.types", mounts)
             steps[key]["source"] = item["source"]
             parts.append({"arch": "host", "facts": {"functions": [key, "unit.types"]}, "source": item["source"]})
     return {

@@ -6,6 +6,7 @@ from pants.engine.rules import Rule, collect_rules
 from pants.engine.unions import UnionRule
 
 from pants_gpu.compat import implicitly, rule
+from pants_gpu.core.discovery import Kit
 from pants_gpu.core.errors import GpuBuildError
 from pants_gpu.goals.lock import LockableToolchain
 from pants_gpu.library.planning import Plan, PlanRequest, checked_settings
@@ -16,7 +17,23 @@ from pants_gpu.shader.metal import NamedRequest, find_metal, is_named
 from pants_gpu.shader.subsystem import ShaderSubsystem
 from pants_gpu.shader.target_types import ShaderSourcesField
 from pants_gpu.toolchain.locks import LockRequest, component_tree, load_lock
+from pants_gpu.toolchain.system import find_installation, installed_tool
 from pants_gpu.toolchain.trees import TreeRequest
+
+VULKAN_KIT = Kit(
+    scope="shader",
+    title="Vulkan SDK",
+    variables=("VULKAN_SDK",),
+    program="glslc",
+    roots=(),
+    required={"glslc": ("bin/glslc",), "validator": ("bin/spirv-val",)},
+    optional={
+        name.replace("-", "_"): (f"lib/lib{name}.so*", f"lib/*-linux-gnu/lib{name}.so*")
+        for name in ("shaderc_shared", "glslang", "SPIRV-Tools", "SPIRV-Tools-opt")
+    },
+    describe='"$glslc" --version',
+    version=r"(20\d\d)\.(\d+)",
+)
 
 
 class ShaderLockable(LockableToolchain):
@@ -33,7 +50,12 @@ class ShaderPlanRequest(PlanRequest):
 
 
 @rule
-async def plan_shader_library(request: ShaderPlanRequest, platform: Platform) -> Plan:
+async def plan_shader_library(
+    request: ShaderPlanRequest,
+    shader: ShaderSubsystem,
+    here: ShaderSubsystem.EnvironmentAware,
+    platform: Platform,
+) -> Plan:
     address = request.target.address
     settings = checked_settings(request, SHADER_OWNED_FLAGS)
     units = await library_units(UnitsRequest(address), **implicitly())
@@ -44,7 +66,12 @@ async def plan_shader_library(request: ShaderPlanRequest, platform: Platform) ->
     metal_sources = [unit["source"] for unit in wanted if unit["source"].endswith(".metal")]
     tools: dict[str, TreeRequest | Digest] = {}
     note = ""
-    if vulkan:
+    if vulkan and (installation := shader.installation(VULKAN_KIT, here.root)):
+        files = (await find_installation(installation)).candidate.files
+        commands = {"glslc": [files["glslc"]], "spirv-val": [files["validator"]]}
+        libraries = [files[name] for name in VULKAN_KIT.optional if name in files]
+        tools["glslc"] = await installed_tool("glslc", commands, libraries)
+    elif vulkan:
         lock = await load_lock(await wanted_shader_lock(ShaderLockable(), **implicitly()))
         tools["glslc"] = component_tree(lock, platform, "glslc", f"shaderc {lock.version}")
     if metal_sources and (compiler := await find_metal()):

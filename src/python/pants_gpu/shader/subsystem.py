@@ -2,12 +2,18 @@ from __future__ import annotations
 
 from pants.option.option_types import StrOption
 
-from pants_gpu.toolchain.subsystem import ToolchainSubsystem
+from pants_gpu.toolchain.subsystem import (
+    ROOT_HELP,
+    InstallableSubsystem,
+)
 
 
-class ShaderSubsystem(ToolchainSubsystem):
+class ShaderSubsystem(InstallableSubsystem):
     options_scope = "shader"
     help = "The compiler for Vulkan shaders."
+
+    class EnvironmentAware:
+        root = StrOption(default=None, help=ROOT_HELP)
 
     version = StrOption(
         default="2026.3",

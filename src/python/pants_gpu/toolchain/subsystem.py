@@ -3,6 +3,10 @@ from __future__ import annotations
 from pants.option.option_types import IntOption, StrOption
 from pants.option.subsystem import Subsystem
 
+from pants_gpu.core.discovery import Kit
+from pants_gpu.core.errors import GpuBuildError
+from pants_gpu.toolchain.system import InstallationRequest
+
 
 class GpuSubsystem(Subsystem):
     options_scope = "gpu"
@@ -29,3 +33,27 @@ class ToolchainSubsystem(Subsystem):
             "the plugin. The `gpu-lock` goal writes it."
         ),
     )
+
+
+class InstallableSubsystem(ToolchainSubsystem):
+    """The options of a backend that can also use what is installed."""
+
+    toolchain = StrOption(
+        default="locked",
+        help=(
+            "`locked` fetches the pinned toolchain. `system` uses an installed one, of any "
+            "release unless `version` is set. Neither falls back to the other."
+        ),
+    )
+
+    def installation(self, kit: Kit, root: str | None) -> InstallationRequest | None:
+        if self.toolchain not in ("locked", "system"):
+            raise GpuBuildError(
+                f"`[{kit.scope}].toolchain` is `{self.toolchain}`. Use `locked` or `system`."
+            )
+        constraint = "" if self.options.is_default("version") else self.options.version
+        return InstallationRequest(kit, root, constraint) if self.toolchain == "system" else None
+
+
+ROOT_HELP = 'With `toolchain = "system"`, the one directory to look for the installation in.'
+HOST_COMPILER_HELP = 'With `toolchain = "system"`, the name or path of the g++ to use.'

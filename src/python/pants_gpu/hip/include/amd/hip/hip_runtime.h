@@ -6,6 +6,9 @@
 #define HIP_ENABLE_WARP_SYNC_BUILTINS 1
 #include <hiprtc_runtime.h>
 
+#include "../../launch.h"
+#include "hip_runtime_api.h"
+
 #ifndef hipThreadIdx_x
 #include "../../indices.h"
 #endif

@@ -1,14 +1,18 @@
-// The device side of HIP, in terms of CUDA.
+// HIP, in terms of CUDA.
 #pragma once
 
-#define __HIP_PLATFORM_NVIDIA__ 1
-#define __HIPCC__ 1
-#define __HIP_DEVICE_COMPILE__ 1
 #include <cuda_runtime.h>
+#include <hip/hip_runtime_api.h>
 #include <stdint.h>
 #include <stdio.h>
 
+#ifdef __CUDACC__
+#define __HIPCC__ 1
+#ifdef __CUDA_ARCH__
+#define __HIP_DEVICE_COMPILE__ 1
+#endif
 #include "../../indices.h"
+#include "../../launch.h"
 
 #define HIP_DYNAMIC_SHARED(type, name) extern __shared__ type name[];
 
@@ -24,3 +28,4 @@ inline __device__ int __hip_any(int predicate) { return __any_sync(__activemask(
 inline __device__ int __hip_all(int predicate) { return __all_sync(__activemask(), predicate); }
 #define __any __hip_any
 #define __all __hip_all
+#endif

@@ -1,0 +1,6 @@
+cuda_library(
+    name="top",
+    rdc=True,
+    lto=parametrize(plain=False, lto=True),
+    output=parametrize("kernels", "shared"),
+)

@@ -1,0 +1,1 @@
+hip_library(name="negate", output="shared", platform="nvidia")

@@ -1,0 +1,1 @@
+#include "../../amd_host/hip/hip_runtime_api.h"

@@ -42,7 +42,7 @@ class Result:
     @property
     def compiled(self):
         """(source's file name, architecture, stage) for each step that ran."""
-        steps = (re.fullmatch(r"Compile (.*) for (\S+) \((.*)\)", p) for p in self.processes)
+        steps = (re.fullmatch(r"Compile (.*) for (.+) \((.*)\)", p) for p in self.processes)
         return {(Path(s[1]).name, s[2], s[3]) for s in steps if s and s[3] != "demangle"}
 
     @property

@@ -84,14 +84,14 @@ def test_a_wheel_with_host_code_is_tagged_for_its_platform(repo, tmp_path):
     repo.write(
         {
             **HOST,
-            "src/k/BUILD": """\
-                cuda_library(name="lib", output="shared")
-                python_distribution(name="wheel", dependencies=[":lib"], sdist=False,
+            "src/k/BUILD": "cuda_library(name='lib', output='shared')",
+            "src/BUILD": """\
+                python_distribution(name="wheel", dependencies=["src/k:lib"], sdist=False,
                                     provides=python_artifact(name="k", version="1"))
                 """,
         }
     )
-    repo.run("package", "src/k:wheel")
+    repo.run("package", "src:wheel")
     (wheel,) = (repo.root / "dist").glob("*.whl")
     assert wheel.name == "k-1-py3-none-manylinux_2_28_x86_64.whl"
     assert "setup.cfg" not in zipfile.ZipFile(wheel).namelist()

@@ -8,6 +8,11 @@ FILES = {
             cuda_library(name=level, debug_info=level, archs=["90"], sources=["*.cu", "*.cuh"])
             hip_library(name=f"hip_{level}", debug_info=level, archs=["gfx942"])
             shader_library(name=f"shader_{level}", debug_info=level)
+            linked = dict(debug_info=level, sources=["a.cu", "*.cuh", "host/*"])
+            cuda_library(name=f"so_{level}", output="shared", **linked)
+            cuda_library(name=f"a_{level}", output="static", rdc=True, **linked)
+            cuda_library(name=f"lto_{level}", lto=True, debug_info=level, sources=["private.cu"])
+            hip_library(name=f"hip_so_{level}", output="shared", rdc=level == "lines", debug_info=level, archs=["gfx942"])
         cuda_library(name="control", sources=["control/a.cu"])
         """,
     "src/k/h.cuh": "inline __device__ const char* where() { return __FILE__; }",
@@ -30,6 +35,7 @@ FILES = {
         namespace { __device__ int calls; }
         static __global__ void k(float* x) { assert(x); *x = sinf(calls++) + where()[calls]; }
         """,
+    "src/k/host/d.cc": 'namespace { int n; }\nextern "C" const char* f() { return __FILE__ + n++; }',
     "src/k/c.comp": '#version 450\n#include "h.glsl"\nvoid main() { helper(); }',
     "src/k/h.glsl": "void helper() {}",
     "src/k/control/a.cu": "__device__ char when[] = __TIME__;",
@@ -67,8 +73,10 @@ def test_checkouts_that_share_nothing_give_the_same_bytes(repo, new_repo, tmp_pa
         os.utime(path, (1e9, 1e9))
     # What has been fetched once needs no network.
     rebuilt = other.run(f"--gpu-conda-mirror={DEAD_MIRROR}", "package", "::", env=environment)
-    assert rebuilt.sources == {"a.cu", "private.cu", "b.hip", "c.comp"}
+    assert rebuilt.sources >= {"a.cu", "private.cu", "b.hip", "c.comp", "d.cc"}
     second = other.hashes()
-    assert len(first) == 3 * (7 + 2 + 2) + 3
+    assert first.keys() == second.keys()
+    endings = {name.rpartition(".")[2] for name in first}
+    assert endings >= {"cubin", "ptx", "fatbin", "hsaco", "spv", "so", "a", "json"}
     assert {name.split("/")[1] for name in first if first[name] != second[name]} == {"control"}
     assert not any(str(tmp_path).encode() in data for data in other.dist().values())

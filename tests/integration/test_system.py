@@ -33,10 +33,11 @@ def cuda(tmp_path):
     return root
 
 
-def system(*flags):
+def system(*flags, compiler=None):
+    compiler = compiler or toolchain() / "bin/g++"
     return [
         *(f"--{scope}-toolchain=system" for scope in ("cuda", "hip", "shader")),
-        *(f"--gpu-conda-mirror={DEAD_MIRROR}", f"--cuda-host-compiler={toolchain()}/bin/g++"),
+        *(f"--gpu-conda-mirror={DEAD_MIRROR}", f"--cuda-host-compiler={compiler}"),
         *flags,
     ]
 
@@ -86,7 +87,7 @@ def test_a_host_compiler_that_nvcc_rejects_is_named(repo, cuda, tmp_path):
     future = tmp_path / "g++"
     future.write_text(f'#!/bin/sh\nexec {toolchain()}/bin/g++ -U__GNUC__ -D__GNUC__=99 "$@"')
     future.chmod(0o755)
-    flags = system(f"--cuda-root={cuda}", f"--cuda-host-compiler={future}")
+    flags = system(f"--cuda-root={cuda}", compiler=future)
     message = repo.fail(*flags, "package", "src/k")
     assert "unsupported GNU version" in message
     assert "`[cuda].host_compiler`" in message

@@ -6,17 +6,17 @@
 #include <cutlass/gemm/kernel/gemm_universal.hpp>
 
 using namespace cutlass;
-using Tile = cute::Shape<cute::_128, cute::_128, cute::_64>;
+using Block = cute::Shape<cute::_128, cute::_128, cute::_64>;
 using Cluster = cute::Shape<cute::_1, cute::_1, cute::_1>;
 
 using Epilogue = epilogue::collective::CollectiveBuilder<
-    arch::Sm90, arch::OpClassTensorOp, Tile, Cluster, epilogue::collective::EpilogueTileAuto,
+    arch::Sm90, arch::OpClassTensorOp, Block, Cluster, epilogue::collective::EpilogueTileAuto,
     float, float, float, layout::RowMajor, 4, float, layout::RowMajor, 4,
     epilogue::TmaWarpSpecializedCooperative>::CollectiveOp;
 
 using Mainloop = gemm::collective::CollectiveBuilder<
     arch::Sm90, arch::OpClassTensorOp, half_t, layout::RowMajor, 8, half_t, layout::ColumnMajor, 8,
-    float, Tile, Cluster, gemm::collective::StageCount<3>,
+    float, Block, Cluster, gemm::collective::StageCount<3>,
     gemm::KernelTmaWarpSpecializedCooperative>::CollectiveOp;
 
 using Gemm = gemm::device::GemmUniversalAdapter<

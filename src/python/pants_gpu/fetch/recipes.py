@@ -133,7 +133,10 @@ _FILES: dict[str, dict[str, Any]] = {
         "keep": [
             *("bin/clang-19", "bin/lld", "bin/llvm-cxxfilt-19", "bin/llvm-read*-19"),
             *("bin/clang-offload-bundler-19", "lib/*.so*", "lib/amdgcn/*", "lib/clang/*"),
-        ]
+            "bin/llvm-objcopy-19",
+        ],
+        # The bundler will not start without this name beside it.
+        "scripts": {"bin": {"llvm-objcopy": '#!/bin/sh\nexec "$0-19" "$@"\n'}},
     },
     "hiprtc": {
         "keep": ["lib/libhiprtc-builtins.so.*.*"],

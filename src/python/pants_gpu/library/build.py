@@ -102,7 +102,8 @@ async def _logs(build: Build, results: Mapping[str, StepResult]) -> dict[str, St
         archs = [
             image["arch"]
             for image in (build.plan["images"] if result.exit_code else ())
-            if image["source"] == spec["source"] and name in build.needed_for([image["from"][0]])
+            if image["source"] == spec["source"] != ""
+            and name in build.needed_for([image["from"][0]])
         ]
         arch = ", ".join(archs) or spec["arch"]
         logs[name] = StepLog(spec["source"], arch, text, result.exit_code or 0)

@@ -147,7 +147,7 @@ def _archive_inputs(archives):
 def _lto_flags(toolkit):
     # type: (dict) -> list[str]
     """Without --compile-only, the optimised code cannot call the device runtime."""
-    return ["-dlto", "-nvvmpath=" + toolkit["nvvm"], "-Xptxas", "--compile-only"]
+    return ["-dlto", "-nvvmpath=" + toolkit["nvvm"], "-Xptxas", "--compile-only,-v"]
 
 def plan_device_link(settings, name, relocatable, archives, toolkit):
     # type: (dict, str, list[dict], list[str], dict) -> dict

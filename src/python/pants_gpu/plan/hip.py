@@ -165,7 +165,7 @@ def plan_hip(settings, units, archs, toolkit):
             clang = _clang(settings, unit, [arch], toolkit) + ["--offload-device-only", "--no-gpu-bundle-output"]
             steps[name + ".object"] = dict(
                 compiles,
-                commands = [clang + _object_flags(settings) + ["-o", output]],
+                commands = [clang + _object_flags(settings) + (["-c", "-emit-llvm"] if settings.get("rdc") else []) + ["-o", output]],
                 outputs = [output],
                 stage = "object",
             )

@@ -1,0 +1,71 @@
+import subprocess
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from pants_gpu.core.discovery import Kit, choose, parse_probe, places, probe_script
+from pants_gpu.core.errors import GpuBuildError
+from pants_gpu.core.host_facts import host_facts
+
+KIT = Kit(
+    *("kit", "toolkit", ("FIRST", "SECOND"), "kitcc", ()),
+    required={"header": ("include/k.h", "targets/*/include/k.h"), "compiler": ("bin/kitcc",)},
+    optional={"library": ("lib64/libk.so*", "lib/*-linux-gnu/libk.so*")},
+    describe='"$compiler"',
+    version=r"release (\d+)\.(\d+)",
+)
+
+
+def install(root, version, *files):
+    for name in ("bin/kitcc", *files):
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).write_text(f"#!/bin/sh\necho release {version}")
+        (root / name).chmod(0o755)
+    return str(root)
+
+
+def find(variables, constraint="", root=None):
+    words = [word for place in places(KIT, root, variables) for word in place]
+    text = subprocess.check_output(["/bin/sh", "-c", probe_script(KIT), "probe", *words], text=True)
+    return choose(KIT, parse_probe(text), constraint)
+
+
+def test_a_root_is_text_whatever_its_name_and_layout(tmp_path):
+    files = ("targets/x/include/k.h", "lib/x86_64-linux-gnu/libk.so.1")
+    root = install(tmp_path / "é $(touch x) '*", "12.4", *files)
+    found = find({"SECOND": root}).files
+    assert [found["header"], found["library"]] == [f"{root}/{name}" for name in files]
+
+
+@pytest.mark.parametrize(("constraint", "origin"), [("", "$FIRST"), ("12", "$FIRST"), (">12.4", "$SECOND")])
+def test_the_first_root_that_meets_the_constraint_wins(tmp_path, constraint, origin):
+    versions = {"FIRST": "12.4", "SECOND": "13.0"}
+    roots = {name: install(tmp_path / name, v, "include/k.h") for name, v in versions.items()}
+    assert find(roots, constraint).origin == origin
+
+
+def test_a_constraint_that_is_not_one_is_refused(tmp_path):
+    with pytest.raises(GpuBuildError, match=r"`\[kit\].version` is `new`"):
+        find({}, "new", install(tmp_path, "1.0", "include/k.h"))
+
+
+@given(st.lists(st.text(st.characters(exclude_characters="\n"))))
+def test_nothing_that_a_compiler_says_becomes_a_fact(lines):
+    (found,) = parse_probe("root\tPATH\t/a\n" + "".join(f"said\t{line}\n" for line in lines))
+    assert (found.said, found.files, found.works) == (lines, {}, False)
+
+
+@given(st.lists(st.from_regex(r"[a-z]\w{0,8}", fullmatch=True), max_size=6))
+def test_a_host_function_keeps_its_parameters_in_order(names):
+    lines = ['!1 = !base_type(tag: DW_TAG_base_type, name: "long unsigned int", size: 64, encoding: true)']
+    lines += [
+        f'!{10 + i} = !formal_parameter(tag: DW_TAG_formal_parameter, name: "{name}", baseType: !1)'
+        for i, name in enumerate(names)
+    ]
+    lines += ['!2 = !subprogram(tag: DW_TAG_subprogram, name: "f", elements: !3)']
+    lines += ["!3 = !{" + ", ".join(f"!{10 + i}" for i in range(len(names))) + "}"]
+    (function,) = host_facts("a.c", "\n".join(lines))["kernels"]
+    assert [(p["name"], p["type"]) for p in function["parameters"]] == [
+        (name, "unsigned long") for name in names
+    ]

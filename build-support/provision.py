@@ -76,8 +76,12 @@ def conda_tree(home: Path, component: str, lock_file: Path = PINS / "locks/tools
         sys.exit(str(error))
 
 
-def make_venv(home: Path, interpreter: Path, name: str) -> None:
-    run(interpreter, "-I", "-m", "venv", home / "venv")
+def interpreter(home: Path, name: str) -> Path:
+    return conda_tree(home, name, PINS / "locks/interpreters.toml") / "bin" / name
+
+
+def make_venv(home: Path, python: Path, name: str) -> None:
+    run(python, "-I", "-m", "venv", home / "venv")
     pip_install(home / "venv/bin/python", name)
 
 
@@ -139,16 +143,23 @@ def pex_settings(home: Path, programs: Path) -> str:
 
 def provision_pants(home: Path) -> None:
     with ThreadPoolExecutor() as pool:
-        old, new = pool.map(lambda name: conda_tree(home, name), ["python3.9", "python3.12"])
-    make_venv(home, old / "bin/python3.9", "pants")
+        old, new = pool.map(lambda name: interpreter(home, name), ["python3.9", "python3.12"])
+    make_venv(home, old, "pants")
     make_pex_tool(home)
     (home / "bin").mkdir()
-    (home / "bin/python3.12").symlink_to(new / "bin/python3.12")
+    (home / "bin/python3.12").symlink_to(new)
     (home / "pex.env").write_text(pex_settings(home, home / "bin"))
 
 
 def provision_dev(home: Path) -> None:
-    make_venv(home, conda_tree(home, "python3.12") / "bin/python3.12", "dev")
+    make_venv(home, interpreter(home, "python3.12"), "dev")
+
+
+def provision_servers(home: Path) -> None:
+    make_venv(home, interpreter(home, "python3.13"), "servers")
+
+
+PROVISIONS = {"pants": provision_pants, "dev": provision_dev, "servers": provision_servers}
 
 
 def main(name: str, home: Path) -> None:
@@ -161,7 +172,7 @@ def main(name: str, home: Path) -> None:
         shutil.rmtree(home, ignore_errors=True)
         home.mkdir()
         import_fetcher(home)
-        {"pants": provision_pants, "dev": provision_dev}[name](home)
+        PROVISIONS[name](home)
         shutil.rmtree(home / "bootstrap")
         (home / "done").touch()
 

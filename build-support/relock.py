@@ -1,6 +1,6 @@
 """Rewrites this repository's locks: `build-support/dev python build-support/relock.py NAME...`.
 
-A name is `tools`, `python`, `cutlass`, or a toolchain and version such as `cuda-13.0`.
+A name is `interpreters`, `tools`, `python`, `cutlass`, or a toolchain and version: `cuda-13.0`.
 """
 
 from __future__ import annotations
@@ -23,15 +23,24 @@ from pants_gpu.fetch.solve import solve_component
 STORE = Path(sys.prefix).parents[1] / "store"
 SHIPPED = REPOSITORY / "src/python/pants_gpu/locks"
 BOTH = ["linux-64", "linux-aarch64"]
-TOOLS = {
-    "python3.9": (["python=3.9"], BOTH),
-    "python3.12": (["python=3.12"], BOTH),
-    "lavapipe": (["mesa-lavapipe", "libvulkan-loader"], ["linux-64"]),
-    "buildifier": (["buildifier=8"], ["linux-64"]),
+OWN_LOCKS = {
+    "interpreters": (BOTH, {f"python{v}": [f"python={v}"] for v in ("3.9", "3.12", "3.13")}),
+    "tools": (
+        BOTH[:1],
+        {
+            "bazel": ["bazel=9", "openjdk=21"],
+            "bubblewrap": ["bubblewrap"],
+            "buildifier": ["buildifier=8"],
+            "clangd": ["clang-tools=22", "clang-22"],
+            "cmake": ["cmake", "ninja", "sccache"],
+            "lavapipe": ["mesa-lavapipe", "libvulkan-loader"],
+            "strace": ["strace"],
+        },
+    ),
 }
 CUTLASS_RELEASES = ["3.8.0", "4.3.5"]
 # The oldest Python that each list of requirements must install on.
-PYTHONS = {"bootstrap": "3.9", "pants": "3.9", "pex": "3.9", "dev": "3.12"}
+PYTHONS = {"bootstrap": "3.9", "pants": "3.9", "pex": "3.9", "dev": "3.12", "servers": "3.13"}
 
 
 def solved(platform: str, component: str, specs: list[str], take: str = "*") -> list[Package]:
@@ -49,14 +58,15 @@ def relock(name: str) -> None:
                 cwd=PINS / "python",
                 check=True,
             )
-    elif name == "tools":
+    elif name in OWN_LOCKS:
+        platforms, tools = OWN_LOCKS[name]
         packages = [
             package
-            for tool, (specs, platforms) in TOOLS.items()
+            for tool, specs in tools.items()
             for platform in platforms
             for package in solved(platform, tool, specs)
         ]
-        (PINS / "locks/tools.toml").write_text(render_lock(Lock(name, name, (), tuple(packages))))
+        (PINS / f"locks/{name}.toml").write_text(render_lock(Lock(name, name, (), tuple(packages))))
     elif name == "cutlass":
         # Only headers are kept, so one platform's package serves all.
         packages = [
@@ -67,7 +77,7 @@ def relock(name: str) -> None:
         lock = Lock(name, "releases", (), tuple(packages))
         (SHIPPED / "cutlass-releases.toml").write_text(render_lock(lock))
     else:
-        toolchain, _, version = name.partition("-")
+        toolchain, _, version = name.rpartition("-")
         lock = make_lock(toolchain, version, BOTH, STORE, Network())
         (SHIPPED / f"{name}.toml").write_text(render_lock(lock))
 

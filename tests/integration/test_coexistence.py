@@ -1,6 +1,7 @@
 """One repository with the backends and resolves that real ones have."""
 
 import sys
+import zipfile
 
 import pytest
 
@@ -134,3 +135,23 @@ def test_two_wheels_of_kernels_live_side_by_side(repo, tmp_path):
     assert both == "_Z4leftPf b'\\x7fELF'\n_Z5rightPf b'\\x7fELF'\n"
     output(*pip, "uninstall", "-y", "left")
     assert "_Z5rightPf" in output(python, "-I", "-c", show.format("right"))
+
+
+def test_a_wheel_with_host_code_is_tagged_for_its_platform(repo, tmp_path):
+    repo.write(
+        {
+            "src/host/a.cu": KERNEL + 'extern "C" int twice(int x) { return 2 * x; }',
+            "src/host/BUILD": """\
+                cuda_library(name="lib", output="shared")
+                python_distribution(name="wheel", dependencies=[":lib"], sdist=False,
+                                    provides=python_artifact(name="host", version="1"))
+                """,
+        }
+    )
+    repo.run("package", "src/host:wheel")
+    (wheel,) = (repo.root / "dist").glob("host-*.whl")
+    assert wheel.name == "host-1-py3-none-manylinux_2_28_x86_64.whl"
+    assert "setup.cfg" not in zipfile.ZipFile(wheel).namelist()
+    python, pip = clean_environment(tmp_path / "venv")
+    output(*pip, "install", "--no-index", wheel)
+    assert output(python, "-c", "from host import lib; print(lib.twice(4))") == "8\n"

@@ -1,11 +1,10 @@
 import json
 import re
 import sys
-import zipfile
 
 import pytest
 
-from harness import clean_environment, output, toolchain
+from harness import output, toolchain
 
 HOST = {
     "src/k/api.h": """\
@@ -80,26 +79,6 @@ def test_host_functions_are_typed_and_run_from_every_layout_with_no_gpu(repo):
     assert output(sys.executable, repo.root / "dist/src.app/zipapp.pex").startswith("1.5 ")
 
 
-def test_a_wheel_with_host_code_is_tagged_for_its_platform(repo, tmp_path):
-    repo.write(
-        {
-            **HOST,
-            "src/k/BUILD": "cuda_library(name='lib', output='shared')",
-            "src/BUILD": """\
-                python_distribution(name="wheel", dependencies=["src/k:lib"], sdist=False,
-                                    provides=python_artifact(name="k", version="1"))
-                """,
-        }
-    )
-    repo.run("package", "src:wheel")
-    (wheel,) = (repo.root / "dist").glob("*.whl")
-    assert wheel.name == "k-1-py3-none-manylinux_2_28_x86_64.whl"
-    assert "setup.cfg" not in zipfile.ZipFile(wheel).namelist()
-    python, pip = clean_environment(tmp_path / "venv")
-    output(*pip, "install", "--no-index", wheel)
-    assert output(python, "-c", "from k import lib; print(lib.twice(4))") == "8\n"
-
-
 def test_a_program_links_an_archive_by_its_manifest_and_registers_its_kernels(repo, tmp_path):
     repo.write({**HOST, "src/k/BUILD": "cuda_library(name='lib', output='static', rdc=True)"})
     repo.run("package", "src/k:lib")
@@ -164,7 +143,9 @@ def test_a_diamond_is_linked_once_at_its_consumer(repo, rule, suffix, fields, im
         assert [function["name"] for function in manifest["functions"]] == ["run"]
     else:
         assert sum("device link" in process for process in result.processes) == 1
-        assert [(k["name"], k["demangled"]) for k in manifest["kernels"]] == [("both", "both(int*)")]
+        assert [(k["name"], k["demangled"]) for k in manifest["kernels"]] == [
+            ("both", "both(int*)")
+        ]
         assert all(used["registers"] for used in manifest["kernels"][0]["archs"].values())
 
 

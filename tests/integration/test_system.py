@@ -115,7 +115,8 @@ def test_an_installed_rocm_and_vulkan_sdk_build(repo, tmp_path):
         link(rocm, {f"llvm/bin/{name}": clang / "bin" / (name if name == "lld" else f"{name}-19")})
     repo.write(
         {
-            rocm / "include/hip/hip_version.h": "#define HIP_VERSION_MAJOR 6\n#define HIP_VERSION_MINOR 4\n",
+            rocm
+            / "include/hip/hip_version.h": "#define HIP_VERSION_MAJOR 6\n#define HIP_VERSION_MINOR 4\n",
             rocm / "include/hip/hip_runtime.h": "#define __global__ __attribute__((global))\n",
             "src/k/BUILD": "hip_library(archs=['gfx942'])\nshader_library(name='s')",
             "src/k/a.hip": "#include <cmath>\n__global__ void k(float* x) { *x = sinf(*x); }",

@@ -38,7 +38,9 @@ def test_a_root_is_text_whatever_its_name_and_layout(tmp_path):
     assert [found["header"], found["library"]] == [f"{root}/{name}" for name in files]
 
 
-@pytest.mark.parametrize(("constraint", "origin"), [("", "$FIRST"), ("12", "$FIRST"), (">12.4", "$SECOND")])
+@pytest.mark.parametrize(
+    ("constraint", "origin"), [("", "$FIRST"), ("12", "$FIRST"), (">12.4", "$SECOND")]
+)
 def test_the_first_root_that_meets_the_constraint_wins(tmp_path, constraint, origin):
     versions = {"FIRST": "12.4", "SECOND": "13.0"}
     roots = {name: install(tmp_path / name, v, "include/k.h") for name, v in versions.items()}
@@ -58,7 +60,9 @@ def test_nothing_that_a_compiler_says_becomes_a_fact(lines):
 
 @given(st.lists(st.from_regex(r"[a-z]\w{0,8}", fullmatch=True), max_size=6))
 def test_a_host_function_keeps_its_parameters_in_order(names):
-    lines = ['!1 = !base_type(tag: DW_TAG_base_type, name: "long unsigned int", size: 64, encoding: true)']
+    lines = [
+        '!1 = !base_type(tag: DW_TAG_base_type, name: "long unsigned int", size: 64, encoding: true)'
+    ]
     lines += [
         f'!{10 + i} = !formal_parameter(tag: DW_TAG_formal_parameter, name: "{name}", baseType: !1)'
         for i, name in enumerate(names)

@@ -1,3 +1,3 @@
 cutlass_headers(name="cutlass", version="4.3.5")
 
-cuda_library(name="gemm", output="shared", archs=["sm_90a"], defines=["NDEBUG"])
+cuda_library(name="gemm", output="shared", libraries=["driver"], archs=["sm_90a"], defines=["NDEBUG"])

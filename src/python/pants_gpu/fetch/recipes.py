@@ -35,6 +35,7 @@ _CUDA_PARTS = {
     "nvrtc-static": ("cuda-nvrtc-static", "cuda-nvrtc-dev", "libnvptxcompiler-dev_linux-64"),
     "nccl": ("nccl",),
     "cudnn": ("libcudnn", "libcudnn-dev"),
+    "nvdisasm": ("cuda-nvdisasm",),
 }
 
 # nvcc looks for ptxas here first. With debug information ptxas records the mtime of each source
@@ -120,7 +121,14 @@ def _rustc(version: str, platform: str) -> list[Component]:
     return [Component("rustc", (f"rust={version}", f"rust-src={version}"), take)]
 
 
-RECIPES = {"cuda": _cuda, "hip": _hip, "shader": _shader, "rustc": _rustc}
+def _clang_format(version: str, platform: str) -> list[Component]:
+    return [Component("clang-format", (f"clang-format={version}",))]
+
+
+RECIPES = {
+    **{"cuda": _cuda, "hip": _hip, "shader": _shader, "rustc": _rustc},
+    "gpu-clang-format": _clang_format,
+}
 
 _FILES: dict[str, dict[str, Any]] = {
     "compiler": {
@@ -133,7 +141,7 @@ _FILES: dict[str, dict[str, Any]] = {
         "keep": [
             *("bin/clang-19", "bin/lld", "bin/llvm-cxxfilt-19", "bin/llvm-read*-19"),
             *("bin/clang-offload-bundler-19", "lib/*.so*", "lib/amdgcn/*", "lib/clang/*"),
-            "bin/llvm-objcopy-19",
+            *("bin/llvm-objcopy-19", "bin/llvm-objdump-19"),
         ],
         # The bundler will not start without this name beside it.
         "scripts": {"bin": {"llvm-objcopy": '#!/bin/sh\nexec "$0-19" "$@"\n'}},
@@ -142,7 +150,8 @@ _FILES: dict[str, dict[str, Any]] = {
         "keep": ["lib/libhiprtc-builtins.so.*.*"],
         "embedded_header": "include/hiprtc_runtime.h",
     },
-    "glslc": {"keep": ["bin/glslc", "bin/spirv-val", "lib/*.so*"]},
+    "glslc": {"keep": ["bin/glslc", "bin/spirv-val", "bin/spirv-dis", "lib/*.so*"]},
+    "clang-format": {"keep": ["bin/clang-format*", "lib/*.so*"]},
     "rustc": {
         "keep": ["bin/rustc", "lib/*.so*", "lib/rustlib/src/rust/library/*"],
         "drop": ["lib/rustlib/*-linux-gnu/*", "*/library/vendor/*", "*/library/std/*"],

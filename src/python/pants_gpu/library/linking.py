@@ -46,7 +46,8 @@ async def linked_parts(request: PlanRequest, owned_flags: dict[str, str]) -> lis
         library_units(UnitsRequest(r.target.address), **implicitly()) for r in requests
     )
     names = output_names(sorted({unit.source for units in found for unit in units.units}))
-    parts, seen = [], set()
+    parts = []
+    seen: set[str] = set()
     for part_request, units in zip(requests, found):
         # A source that two of the libraries own, as variants of one do, is linked once.
         own = tuple(replace(u, name=names[u.source]) for u in units.units if u.source not in seen)

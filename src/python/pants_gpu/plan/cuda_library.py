@@ -28,7 +28,7 @@ def _host_plan(using, name, parts, archives, archs, toolkit):
             objects.append({"from": [key, "unit.o"], "own": index == 0, "rdc": settings["rdc"] and not is_plain, "source": unit["source"]})
     relocatable = [item for item in objects if item["rdc"]]
     if relocatable or (archives and consumer["rdc"]):
-        steps["device"] = using["object_link_step"](consumer, relocatable, archives, archs["real"], toolkit)
+        steps["device"] = using["object_link_step"](consumer, relocatable, archives, archs["real"])
         objects.append({"from": ["device", "unit.o"], "own": False, "source": ""})
     link = using["host_link"]([part["settings"] for part in parts], archives, toolkit)
     plan = using["plan_host"](consumer, name, objects, "cuda", link)

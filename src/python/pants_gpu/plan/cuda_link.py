@@ -40,10 +40,9 @@ def library_components(settings):
 def missing_component(label, components, locked):
     # type: (str, list[str], list[str]) -> str
     """The message for the first of `components` that a lock lacks, or an empty string."""
-    for name in [name for name in components if name not in locked]:
-        fix = "Set `linkage=\"dynamic\"`" if name.endswith("-static") else "Do without it"
-        return "{} needs `{}`, which this CUDA release's lock lacks.\n{}, or lock a release that has it with `pants gpu-lock`.".format(label, name, fix)
-    return ""
+    missing = ([name for name in components if name not in locked] + [""])[0]
+    fix = "Set `linkage=\"dynamic\"`" if missing.endswith("-static") else "Do without it"
+    return missing and "{} needs `{}`, which this CUDA release's lock lacks.\n{}, or lock a release that has it with `pants gpu-lock`.".format(label, missing, fix)
 
 def locked_cuda_toolkit(version, archs, tools, is_arm):
     # type: (str, list[str], list[str], bool) -> dict
@@ -178,8 +177,8 @@ def plan_device_link(settings, name, relocatable, archives, toolkit):
         parts += [dict(image, facts = dict(image["facts"], usage = [key, "log"])) for image in group]
     return {"images": images, "parts": parts, "steps": steps}
 
-def object_link_step(settings, objects, archives, archs, toolkit):
-    # type: (dict, list[dict], list[str], list[dict[str, str]], dict) -> dict
+def object_link_step(settings, objects, archives, archs):
+    # type: (dict, list[dict], list[str], list[dict[str, str]]) -> dict
     """The device link of host objects. Its output, unit.o, registers their kernels.
 
     Args:
@@ -187,7 +186,6 @@ def object_link_step(settings, objects, archives, archs, toolkit):
       objects: those that hold relocatable device code.
       archives: ready-made ones, by source path.
       archs: the real architectures.
-      toolkit: has the `directories`.
 
     Returns:
       The step.

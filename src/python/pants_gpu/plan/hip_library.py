@@ -24,7 +24,7 @@ def _link_step(settings, arch, images):
     features = [feature[-1] + feature[:-1] for feature in arch.split(":")[1:]]
     command = [".gpu/clang/bin/lld", "-flavor", "gnu", "-m", "elf64_amdgpu", "--no-undefined", "-shared"]
     command += ["-plugin-opt=-amdgpu-internalize-symbols", "-plugin-opt=mcpu=" + arch.split(":")[0]]
-    command += ["-plugin-opt=O" + {"none": "0", "size": "2", "speed": "3"}[settings["optimization"]]]
+    command.append("-plugin-opt=O" + {"none": "0", "size": "2", "speed": "3"}[settings["optimization"]])
     command += ["-plugin-opt=-mattr=" + ",".join(features)] if features else []
     return {
         "arch": arch,

@@ -40,7 +40,7 @@ async def load_lock(request: LockRequest) -> Lock:
     scope, version = request.toolchain, request.version
     write_one = f"run `pants gpu-lock --toolchain={scope}`"
     if request.lockfile is None:
-        shipped = {p.stem.partition("-")[2]: p for p in sorted(_SHIPPED.glob(f"{scope}-*.toml"))}
+        shipped = {p.stem.rpartition("-")[2]: p for p in sorted(_SHIPPED.glob(f"{scope}-*.toml"))}
         if version not in shipped:
             raise GpuBuildError(
                 f"`[{scope}].version` is {version}, and the plugin has locks only for "

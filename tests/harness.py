@@ -43,7 +43,11 @@ class Result:
     def compiled(self):
         """(source's file name, architecture, stage) for each step that ran."""
         steps = (re.fullmatch(r"Compile (.*) for (.+) \((.*)\)", p) for p in self.processes)
-        return {(Path(s[1]).name, s[2], s[3]) for s in steps if s and s[3] != "demangle"}
+        return {
+            (Path(s[1]).name, s[2], s[3])
+            for s in steps
+            if s and s[3] not in ("demangle", "prelude")
+        }
 
     @property
     def sources(self):

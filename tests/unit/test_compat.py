@@ -29,7 +29,8 @@ def pants_imports(directory="."):
 
 
 def test_only_compat_imports_what_differs_between_releases():
-    shimmed = {name for _, name in imports(PLUGIN / "compat/modern.py")} - {"Platform"}
+    shimmed = {name for _, name in imports(PLUGIN / "compat/modern.py")}
+    shimmed -= {"Any", "Callable", "EnvironmentName", "Platform"}
     offenders = [
         (file, module, name)
         for file, module, name in pants_imports()

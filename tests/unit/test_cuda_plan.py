@@ -3,13 +3,15 @@ import shlex
 
 import pytest
 
+from pants_gpu.core.instantiate import instance_lines
 from pants_gpu.plan.cuda import plan_cuda
 
 SETTINGS = {
     **{"std": "c++17", "debug_info": "none", "optimization": "speed", "max_registers": None},
     **{"fast_math": False, "warnings_as_errors": False, "flags": [], "defines": []},
 }
-UNIT = {"source": "src/k.cu", "name": "k", "include_dirs": [], "cutlass": False, "instantiate": {}}
+UNIT = {"source": "src/k.cu", "name": "k", "include_dirs": [], "cutlass": False, "instances": ""}
+PRELUDE = "k/compute_90.prelude"
 PREPROCESS, PTX, CUBIN = "k/compute_90.preprocess", "k/compute_90.ptx", "k/sm_90.cubin"
 
 
@@ -21,12 +23,12 @@ def plan(archs=("sm_90",), unit=(), **settings):
 
 
 def command(planned, step):
-    return planned["steps"][step]["commands"][0]
+    return planned["steps"][step]["commands"][-1 if step == PTX else 0]
 
 
 def test_a_cubin_and_its_ptx_share_one_compile():
     planned = plan(["compute_90", "sm_90"])
-    assert list(planned["steps"]) == [PREPROCESS, PTX, CUBIN, "k/all.fatbin"]
+    assert list(planned["steps"]) == [PRELUDE, PREPROCESS, PTX, CUBIN, "k/all.fatbin"]
     assert [image["file"] for image in planned["images"]] == ["k.compute_90.ptx", "k.sm_90.cubin"]
     assert command(planned, "k/all.fatbin")[-2:] == [
         "--image3=kind=ptx,sm=90,file=compute_90",
@@ -64,7 +66,7 @@ def test_steps_use_only_their_own_tools_and_earlier_outputs(debug_info):
     ],
 )
 def test_a_setting_reaches_every_stage(setting, flag):
-    for step in (PREPROCESS, PTX, CUBIN):
+    for step in (PRELUDE, PREPROCESS, PTX, CUBIN):
         assert flag in command(plan(**setting), step)
         assert flag not in command(plan(), step)
 
@@ -80,7 +82,7 @@ def test_defines_and_paths_stay_text_and_reach_no_command_line():
 
 def test_an_awkward_source_path_reaches_no_command_line():
     steps = plan(unit={"source": "a b/$x,y;.cu", "path_hash": "1f"})["steps"]
-    assert not set("$; ") & set("".join(steps[PTX]["commands"][0]))
+    assert not set("$; ") & set("".join(steps[PTX]["commands"][-1]))
     assert steps[PREPROCESS]["files"]["gpu-unit.cu"] == '#include "a b/$x,y;.cu"\n'
 
 
@@ -97,7 +99,7 @@ def test_only_a_source_that_uses_cutlass_gets_its_headers_and_flags():
 
 
 def test_an_instance_is_blamed_on_its_name_in_the_build_file():
-    step = plan(unit={"instantiate": {"f32": "scale<float>"}})["steps"][PREPROCESS]
+    step = plan(unit={"instances": instance_lines({"f32": "scale<float>"})})["steps"][PREPROCESS]
     assert '#line 1 "instantiate[f32]"' in step["files"]["gpu-unit.cu"]
     assert "&scale<float>;" in step["files"]["gpu-unit.cu"]
 

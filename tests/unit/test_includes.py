@@ -117,6 +117,10 @@ def test_cutlass_is_needed_when_a_source_may_reach_it_and_has_no_copy(files, nee
     assert reach(files, "vendor").cutlass == needed
 
 
-def test_a_long_chain_of_headers_is_followed(quickly):
-    files = {f"{n}.h": f'#include "{n + 1}.h"' for n in range(3000)}
-    assert len(quickly(reach, files).files) == 3000
+def test_a_chain_of_headers_is_followed_to_the_limit(quickly):
+    def chain(length):
+        return {f"{n}.h": f'#include "{n + 1}.h"' for n in range(length)}
+
+    assert len(quickly(reach, chain(201)).files) == 201
+    with pytest.raises(GpuBuildError, match=r"0\.h reaches 201\.h through more than 200 nested"):
+        quickly(reach, chain(30_000))

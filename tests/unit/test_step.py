@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from pants_gpu.plan.step import STEP_ENV, output_names, script
 
 
-def run(*commands):
-    line = script(list(commands))
+def run(*commands, outputs=()):
+    line = script(list(commands), list(outputs))
     return subprocess.run(["/bin/sh", "-c", line], env=STEP_ENV, capture_output=True)
 
 
@@ -55,3 +55,8 @@ def test_outputs_never_collide_whatever_the_order(sources):
     assert len(set(names.values())) == len(sources)
     assert all(name and "/" not in name for name in names.values())
     assert names == output_names(sources[::-1])
+
+
+def test_a_step_that_makes_no_output_fails_and_so_is_not_cached():
+    result = run([":"], outputs=["no-such.cubin"])
+    assert (result.returncode, result.stderr) == (1, b"error: no no-such.cubin was made\n")

@@ -12,6 +12,7 @@ from pants.core.util_rules import environments
 from pants.engine import fs, rules, target
 from pants.engine.addresses import Addresses
 from pants.engine.env_vars import EnvironmentVars, EnvironmentVarsRequest
+from pants.engine.environment import EnvironmentName
 from pants.engine.internals.native_engine import ProcessExecutionEnvironment
 from pants.engine.internals.selectors import Get, MultiGet
 from pants.engine.platform import Platform
@@ -23,6 +24,7 @@ _T = TypeVar("_T")
 concurrently = MultiGet
 goal_rule = rules.goal_rule
 EnvironmentField = environments.EnvironmentField
+EnvironmentNameRequest = environments.EnvironmentNameRequest
 ExplicitlyProvidedDependenciesRequest = target.DependenciesRequest
 
 
@@ -57,6 +59,15 @@ def execute_process_in(process: Process, environment: ProcessExecutionEnvironmen
     return Get(FallibleProcessResult, {process: Process, environment: ProcessExecutionEnvironment})
 
 
+def in_environment(
+    called: Callable[..., Get[_T]], output: type[_T], request_type: type
+) -> Callable[[Any, EnvironmentName], Get[_T]]:
+    def call(request: Any, environment: EnvironmentName) -> Get:  # type: ignore[type-arg]
+        return Get(output, {request: request_type, environment: EnvironmentName})
+
+    return call
+
+
 def this_machine() -> ProcessExecutionEnvironment:
     return ProcessExecutionEnvironment(
         environment_name=None,
@@ -83,5 +94,6 @@ merge_digests = _by_name(fs.Digest, fs.MergeDigests)
 path_globs_to_digest = _by_name(fs.Digest, fs.PathGlobs)
 remove_prefix = _by_name(fs.Digest, fs.RemovePrefix)
 resolve_dependencies = _by_name(Addresses, target.DependenciesRequest)
+resolve_environment_name = _by_name(EnvironmentName, environments.EnvironmentNameRequest)
 resolve_source_paths = _by_name(target.SourcesPaths, target.SourcesPathsRequest)
 transitive_targets = _by_name(target.TransitiveTargets, target.TransitiveTargetsRequest)

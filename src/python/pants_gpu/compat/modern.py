@@ -1,7 +1,12 @@
 """Pants 2.30 and later."""
 
+from collections.abc import Callable
+from typing import Any
+
+from pants.core.environments.rules import EnvironmentNameRequest, resolve_environment_name
 from pants.core.environments.target_types import EnvironmentField
 from pants.core.util_rules.env_vars import environment_vars_subset
+from pants.engine.environment import EnvironmentName
 from pants.engine.internals.graph import (
     determine_explicitly_provided_dependencies,
     hydrate_sources,
@@ -30,6 +35,13 @@ from pants.source.source_root import get_optional_source_root
 execute_process_in = execute_process
 
 
+def in_environment(called: Any, output: type, request_type: type) -> Callable[..., Any]:
+    async def call(request: Any, environment: EnvironmentName) -> Any:
+        return await called(**implicitly({request: request_type, environment: EnvironmentName}))
+
+    return call
+
+
 def this_machine() -> ProcessExecutionEnvironment:
     return ProcessExecutionEnvironment(
         environment_name=None,
@@ -44,6 +56,7 @@ def this_machine() -> ProcessExecutionEnvironment:
 
 __all__ = [
     "EnvironmentField",
+    "EnvironmentNameRequest",
     "ExplicitlyProvidedDependenciesRequest",
     "add_prefix",
     "concurrently",
@@ -59,10 +72,12 @@ __all__ = [
     "goal_rule",
     "hydrate_sources",
     "implicitly",
+    "in_environment",
     "merge_digests",
     "path_globs_to_digest",
     "remove_prefix",
     "resolve_dependencies",
+    "resolve_environment_name",
     "resolve_source_paths",
     "rule",
     "this_machine",

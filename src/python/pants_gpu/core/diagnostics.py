@@ -121,6 +121,7 @@ def failure_report(label: str, logs: Sequence[StepLog]) -> str:
     if any(log.exit_code in (-9, 137) or _KILLED.search(log.text) for log in logs):
         lines.append(
             "\nThe compiler was killed (SIGKILL), which usually means that memory ran out. "
-            "Lower `[GLOBAL].process_execution_local_parallelism`, or add memory."
+            "Set `[gpu].max_heavy_compiles`, lower `[GLOBAL].process_execution_local_parallelism`, "
+            "or add memory."
         )
     return "\n".join(lines)

@@ -7,12 +7,15 @@ from __future__ import annotations
 
 import posixpath
 import re
+from collections import deque
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from pants_gpu.core.errors import GpuBuildError
 
 MAX_SOURCE_BYTES = 64 * 2**20
+# GCC and clang stop there too.
+MAX_INCLUDE_DEPTH = 200
 
 # Every alternative succeeds once it has begun, so that scanning stays linear.
 _LEXEME = re.compile(
@@ -128,20 +131,25 @@ class IncludeGraph:
         return self._edges[path]
 
     def reach(self, source: str) -> Reach:
-        seen, pending = {source}, [source]
+        depths, pending = {source: 0}, deque([source])
         used: set[str | None] = set()
         cutlass = computed = False
         while pending:
-            path = pending.pop()
+            path = pending.popleft()
+            if depths[path] > MAX_INCLUDE_DEPTH:
+                raise GpuBuildError(
+                    f"{source} reaches {path} through more than {MAX_INCLUDE_DEPTH} nested "
+                    "includes, which is the limit. Flatten the chain."
+                )
             edges, names_cutlass = self._direct(path)
             cutlass |= names_cutlass
             computed |= self._scans[path].computed
             used.update(directory for _, directory in edges)
-            fresh = {found for found, _ in edges} - seen
-            seen |= fresh
-            pending += fresh
+            fresh = {found: depths[path] + 1 for found, _ in edges if found not in depths}
+            depths.update(fresh)
+            pending.extend(fresh)
         if computed:
             return Reach(tuple(sorted(self._scans)), self._search_dirs, cutlass, computed)
         # Leaving out the directories that gave nothing keeps unrelated changes out of the key.
         directories = tuple(directory for directory in self._search_dirs if directory in used)
-        return Reach(tuple(sorted(seen)), directories, cutlass, computed)
+        return Reach(tuple(sorted(depths)), directories, cutlass, computed)

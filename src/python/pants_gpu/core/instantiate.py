@@ -36,3 +36,12 @@ def place_instances(
         }
         placed.setdefault(max(scores, key=scores.__getitem__), {})[name] = expression
     return placed
+
+
+def instance_lines(instances: Mapping[str, str]) -> str:
+    """The C++ that follows a source. An error in it is blamed on the name in the BUILD file."""
+    return "".join(
+        f'#line 1 "instantiate[{name}]"\n'
+        f'extern "C" __device__ void* const pants_gpu_instance_{name} = (void*)&{expression};\n'
+        for name, expression in sorted(instances.items())
+    )

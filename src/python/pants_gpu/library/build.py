@@ -11,7 +11,7 @@ from pants.engine.fs import CreateDigest, Digest, FileEntry
 from pants.engine.target import Target
 from pants.engine.unions import UnionMembership
 
-from pants_gpu.compat import concurrently, create_digest, get_digest_contents
+from pants_gpu.compat import concurrently, create_digest, get_digest_contents, implicitly
 from pants_gpu.core import diagnostics
 from pants_gpu.core.diagnostics import StepLog
 from pants_gpu.core.errors import GpuBuildError
@@ -31,24 +31,29 @@ class Build:
     steps: Mapping[str, Step]
 
     def needed_for(self, names: Iterable[str]) -> list[str]:
-        """The named steps and all that they wait for, in the plan's order."""
-        wanted = set(names)
-        for name in reversed(list(self.steps)):
-            if name in wanted:
-                wanted.update(
-                    origin for origin, _ in self.steps[name].spec.get("inputs", {}).values()
-                )
-        return [name for name in self.steps if name in wanted]
+        """The named steps and all that they wait for, each after its inputs."""
+        needed: dict[str, None] = {}
+
+        def visit(name: str) -> None:
+            if name and name not in needed:
+                for origin, _ in self.steps[name].spec.get("inputs", {}).values():
+                    visit(origin)
+                needed[name] = None
+
+        for name in names:
+            visit(name)
+        return list(needed)
 
 
-async def prepare(planned: Plan) -> Build:
+async def prepare(planned: Plan, trial: int = 0) -> Build:
     plan = json.loads(planned.json)
     tools = {name: tool for name, tool in planned.tools.items() if isinstance(tool, Digest)}
     wanted = {name: tool for name, tool in planned.tools.items() if isinstance(tool, TreeRequest)}
     if plan["steps"]:
         trees = await concurrently(fetch_tree(request) for request in wanted.values())
         tools.update({name: tree.digest for name, tree in zip(wanted, trees)})
-    return Build(plan, planned.sources, tools, link_steps(plan["steps"], planned.sources, tools))
+    steps = link_steps(plan["steps"], planned.sources, tools, trial)
+    return Build(plan, planned.sources, tools, steps)
 
 
 async def read_file(entry: FileEntry) -> bytes:
@@ -76,7 +81,7 @@ async def demangle(build: Build, names: list[str]) -> dict[str, str]:
         "files": {"names": "\n".join(names)},
         "tools": demangler["tools"],
     }
-    result = await run_step(link_steps({"": spec}, {}, build.tools)[""])
+    result = await run_step(link_steps({"": spec}, {}, build.tools)[""], **implicitly())
     if result.exit_code or len(result.log.splitlines()) != len(names):
         raise GpuBuildError(f"Cannot demangle the kernels' names: {result.log}")
     return dict(zip(names, result.log.splitlines()))
@@ -84,11 +89,15 @@ async def demangle(build: Build, names: list[str]) -> dict[str, str]:
 
 async def _run(build: Build, names: Iterable[str]) -> dict[str, StepResult]:
     needed = build.needed_for(names)
-    return dict(zip(needed, await concurrently(run_step(build.steps[name]) for name in needed)))
+    results = await concurrently(run_step(build.steps[name], **implicitly()) for name in needed)
+    return dict(zip(needed, results))
 
 
 async def _logs(build: Build, results: Mapping[str, StepResult]) -> dict[str, StepLog]:
     logs = {}
+    images: dict[str, list[Any]] = {}
+    for image in build.plan["images"]:
+        images.setdefault(image["source"], []).append(image)
     for name, result in results.items():
         spec, text = build.steps[name].spec, result.log
         if not result.exit_code and (spec.get("prints_data") or not diagnostics.has_messages(text)):
@@ -101,9 +110,8 @@ async def _logs(build: Build, results: Mapping[str, StepResult]) -> dict[str, St
         # A failure on the way to sm_90 is a failure for sm_90, not for its virtual architecture.
         archs = [
             image["arch"]
-            for image in (build.plan["images"] if result.exit_code else ())
-            if image["source"] == spec["source"] != ""
-            and name in build.needed_for([image["from"][0]])
+            for image in images.get(spec["source"], ())
+            if result.exit_code and spec["source"] and name in build.needed_for([image["from"][0]])
         ]
         arch = ", ".join(archs) or spec["arch"]
         logs[name] = StepLog(spec["source"], arch, text, result.exit_code or 0)

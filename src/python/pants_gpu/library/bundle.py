@@ -8,19 +8,29 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from pants.engine.fs import CreateDigest, Digest, FileContent, FileEntry
+from pants.engine.fs import CreateDigest, Digest, FileContent, FileEntry, MergeDigests
 from pants.engine.rules import Rule, collect_rules
 from pants.engine.target import Target
 from pants.engine.unions import UnionMembership
 from pants.util.frozendict import FrozenDict
 from pants.util.logging import LogLevel
 
-from pants_gpu.compat import concurrently, create_digest, rule
+from pants_gpu.compat import (
+    EnvironmentField,
+    EnvironmentNameRequest,
+    concurrently,
+    create_digest,
+    implicitly,
+    in_environment,
+    merge_digests,
+    resolve_environment_name,
+    rule,
+)
 from pants_gpu.core.errors import GpuBuildError
 from pants_gpu.core.manifest import build_manifest, image_facts, mangled_names, render_manifest
 from pants_gpu.library.build import Build, demangle, output_file, prepare, read_file, run_steps
 from pants_gpu.library.planning import plan_for
-from pants_gpu.library.steps import LOG, StepResult
+from pants_gpu.library.steps import LOG, StepResult, files_by_path
 
 logger = logging.getLogger(__name__)
 
@@ -76,6 +86,10 @@ def _steps_of(items: list[Any]) -> list[str]:
 @dataclass(frozen=True)
 class BundleRequest:
     target: Target
+    # Whether to add the files for users of other languages, which a program does not carry.
+    complete: bool = False
+    # As for `Step`.
+    trial: int = 0
 
 
 @dataclass(frozen=True)
@@ -84,10 +98,27 @@ class Bundle:
     manifest: str
 
 
+async def _extras(target: Target, members: UnionMembership, trial: int) -> Digest:
+    plan = await plan_for(target, members)
+    build = await prepare(plan, trial)
+    extras = build.plan["extras"]
+    results, _ = await run_steps(target, members, build, [origin for origin, _ in extras.values()])
+    files = []
+    for name, reference in extras.items():
+        files.append(FileEntry(name, (await output_file(build, results, reference)).file_digest))
+    for path, header in (await files_by_path(plan.headers)).items():
+        files.append(FileEntry(f"include/{path}", header.file_digest))
+    return await create_digest(CreateDigest(files))
+
+
 @rule(desc="Build a GPU library", level=LogLevel.DEBUG)
 async def build_bundle(request: BundleRequest, members: UnionMembership) -> Bundle:
     target, label = request.target, str(request.target.address)
-    build = await prepare(await plan_for(target, members))
+    if request.complete:
+        bundle = await build_bundle(BundleRequest(target, trial=request.trial), **implicitly())
+        extras = await _extras(target, members, request.trial)
+        return Bundle(await merge_digests(MergeDigests([bundle.digest, extras])), bundle.manifest)
+    build = await prepare(await plan_for(target, members), request.trial)
     if build.plan.get("note"):
         logger.warning(f"{label}: {build.plan['note']}")
     plan = dict(build.plan)
@@ -112,6 +143,21 @@ async def build_bundle(request: BundleRequest, members: UnionMembership) -> Bund
         entry = await output_file(build, results, image["from"])
         files.append(FileEntry(image["file"], entry.file_digest))
     return Bundle(await create_digest(CreateDigest(files)), manifest)
+
+
+_build_bundle_in = in_environment(build_bundle, Bundle, BundleRequest)
+
+
+async def bundle_of(request: BundleRequest) -> Bundle:
+    """Built in the target's `environment`, or where it sets none, in the caller's."""
+    field = request.target[EnvironmentField]
+    if field.value == field.default:
+        return await build_bundle(request, **implicitly())
+    origin = f"the `{field.alias}` field of {request.target.address}"
+    wanted = EnvironmentNameRequest(field.value, description_of_origin=origin)
+    environment = await resolve_environment_name(wanted, **implicitly())
+    bundle: Bundle = await _build_bundle_in(request, environment)
+    return bundle
 
 
 def rules() -> list[Rule]:

@@ -65,6 +65,10 @@ class Plan:
         if plan.get("host", {}).get("output") == "static":
             directories = [join("include", directory) for directory in every[0].search_dirs]
             plan = {**plan, "host": {**plan["host"], "include_dirs": directories}}
+        heavy = {unit.source for part in every for unit in part.units if unit.heavy}
+        for step in plan["steps"].values():
+            if step["source"] in heavy and step["stage"] not in ("preprocess", "fatbin"):
+                step["heavy"] = True
         return cls(json.dumps(plan), FrozenDict(sources), FrozenDict(tools), every[0].headers)
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import logging
 import posixpath
+from dataclasses import dataclass
 from glob import escape
 
 from pants.backend.python.dependency_inference.module_mapper import (
@@ -49,7 +50,7 @@ from pants_gpu.compat import (
 from pants_gpu.core.bindings import data_directory, python_files
 from pants_gpu.core.errors import GpuBuildError
 from pants_gpu.core.naming import identifier
-from pants_gpu.library.bundle import BundleRequest, build_bundle
+from pants_gpu.library.bundle import BundleRequest, bundle_of
 from pants_gpu.library.inference import Library, LibraryIndex
 from pants_gpu.library.steps import files_by_path
 from pants_gpu.library.target_types import (
@@ -103,12 +104,21 @@ class GenerateLibraryModule(GenerateSourcesRequest):
     output = ResourceSourceField
 
 
-async def _ships_in_a_wheel(address: Address, targets: AllTargets) -> bool:
+@dataclass(frozen=True)
+class Distributions:
+    addresses: tuple[Address, ...]
+
+
+@rule
+async def find_distributions(targets: AllTargets) -> Distributions:
+    return Distributions(tuple(t.address for t in targets if t.has_field(PythonProvidesField)))
+
+
+async def _ships_in_a_wheel(address: Address, every: Distributions) -> bool:
     distributions = [
-        t.address
-        for t in targets
-        if t.has_field(PythonProvidesField)
-        and f"{address.spec_path}/".startswith(posixpath.join(t.address.spec_path, ""))
+        distribution
+        for distribution in every.addresses
+        if f"{address.spec_path}/".startswith(posixpath.join(distribution.spec_path, ""))
     ]
     closures = await concurrently(
         transitive_targets(TransitiveTargetsRequest([distribution]), **implicitly())
@@ -119,7 +129,10 @@ async def _ships_in_a_wheel(address: Address, targets: AllTargets) -> bool:
 
 @rule(desc="Generate a GPU library's Python module")
 async def generate_library_module(
-    request: GenerateLibraryModule, index: LibraryIndex, targets: AllTargets, platform: Platform
+    request: GenerateLibraryModule,
+    index: LibraryIndex,
+    distributions: Distributions,
+    platform: Platform,
 ) -> GeneratedSources:
     address = request.protocol_target.address
     library = index.libraries[address]
@@ -130,7 +143,7 @@ async def generate_library_module(
                 f"{address} has no module: it is under none of `[source].root_patterns`."
             )
         return GeneratedSources(EMPTY_SNAPSHOT)
-    bundle = await build_bundle(BundleRequest(library.target), **implicitly())
+    bundle = await bundle_of(BundleRequest(library.target))
     manifest = json.loads(bundle.manifest)
     if not manifest["images"]:
         return GeneratedSources(EMPTY_SNAPSHOT)
@@ -141,7 +154,7 @@ async def generate_library_module(
             f"{address} is imported as `{module}`, and so is {rival}.\n"
             "Rename one, or set the target's `python_module`."
         )
-    private_runtime = await _ships_in_a_wheel(address, targets)
+    private_runtime = await _ships_in_a_wheel(address, distributions)
     files = python_files(module, manifest, private_runtime=private_runtime)
     if private_runtime and "host" in manifest:
         # setuptools reads this beside the setup.py that Pants writes, and does not ship it.

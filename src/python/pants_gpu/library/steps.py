@@ -4,17 +4,19 @@ from __future__ import annotations
 
 import hashlib
 import json
+import posixpath
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from pants.engine.fs import CreateDigest, Digest, FileContent, FileEntry, MergeDigests
-from pants.engine.process import Process
+from pants.engine.fs import AddPrefix, CreateDigest, Digest, FileContent, FileEntry, MergeDigests
+from pants.engine.process import Process, ProcessCacheScope
 from pants.engine.rules import Rule, collect_rules
 from pants.util.frozendict import FrozenDict
 from pants.util.logging import LogLevel
 
 from pants_gpu.compat import (
+    add_prefix,
     concurrently,
     create_digest,
     execute_process,
@@ -25,9 +27,31 @@ from pants_gpu.compat import (
 )
 from pants_gpu.core.errors import GpuBuildError
 from pants_gpu.plan.step import STEP_ENV, script
+from pants_gpu.toolchain.subsystem import GpuSubsystem
 
 # The file by which a plan refers to what a step printed.
 LOG = "log"
+
+# The directory and environment of each of `gpu-repro`'s builds. The zones are 26 hours apart, so
+# that they disagree on both the date and the time.
+TRIALS = {
+    1: ("gpu-repro-a", {"TZ": "WEST12", "USER": "a", "HOME": "/a"}),
+    2: ("gpu-repro-b/somewhere-else", {"TZ": "EAST-14", "USER": "other", "HOME": "/other"}),
+}
+
+# Waits for one of N locks, if a named cache is mounted at .gpu-slots-N. Every step starts with
+# this, and named caches are in no key, so the limit changes none.
+_TAKE_A_SLOT = """\
+for slots in .gpu-slots-*; do
+  try=0
+  while [ -d "$slots" ]; do
+    exec 9>"$slots/$((try % ${slots##*-}))"
+    PATH=/usr/bin:/bin flock -w "0.$((try >= ${slots##*-}))" 9 && break
+    [ $? = 1 ] || exit
+    try=$((try + 1))
+  done
+done
+"""
 
 
 @dataclass(frozen=True)
@@ -41,12 +65,15 @@ class Step:
     tools: Mapping[str, Digest] = field(compare=False)
     # The step that makes each input, by the input's name in the sandbox.
     producers: Mapping[str, Step] = field(compare=False)
+    # One of TRIALS, or 0 for an ordinary build.
+    trial: int
 
 
 def link_steps(
     specs: Mapping[str, Mapping[str, Any]],
     sources: Mapping[str, Digest],
     tools: Mapping[str, Digest],
+    trial: int = 0,
 ) -> dict[str, Step]:
     """A plan lists each step after those that it takes inputs from."""
     steps: dict[str, Step] = {}
@@ -59,7 +86,7 @@ def link_steps(
         parts = [digest.fingerprint for digest in (*units.values(), *mounts.values())]
         parts += [producer.key for producer in producers.values()]
         key = hashlib.sha256(json.dumps([spec, parts]).encode()).hexdigest()
-        steps[name] = Step(key, spec, units, mounts, producers)
+        steps[name] = Step(key, spec, units, mounts, producers, trial)
     return steps
 
 
@@ -78,9 +105,9 @@ async def files_by_path(digest: Digest) -> dict[str, FileEntry]:
 
 
 @rule
-async def run_step(step: Step) -> StepResult:
+async def run_step(step: Step, gpu: GpuSubsystem) -> StepResult:
     spec = step.spec
-    results = await concurrently(run_step(producer) for producer in step.producers.values())
+    results = await concurrently(run_step(p, **implicitly()) for p in step.producers.values())
     if any(result.exit_code != 0 for result in results):
         return StepResult(None)
     made = {path: result.files for path, result in zip(step.producers, results)}
@@ -94,11 +121,19 @@ async def run_step(step: Step) -> StepResult:
     if "reads" in spec:
         inputs = await merge_digests(MergeDigests([inputs, step.sources[spec["reads"]]]))
     description = f"Compile {spec['source'] or 'a library'} for {spec['arch']} ({spec['stage']})"
+    directory, variables = TRIALS.get(step.trial, ("", {}))
+    if directory:
+        inputs = await add_prefix(AddPrefix(inputs, directory))
+    limit = gpu.max_heavy_compiles if spec.get("heavy") else 0
+    slots = {"pants_gpu_slots": posixpath.join(directory, f".gpu-slots-{limit}")}
     process = Process(
-        ["/bin/sh", "-c", script(spec["commands"])],
-        env={**STEP_ENV, **spec.get("env", {})},
+        ["/bin/sh", "-c", _TAKE_A_SLOT + script(spec["commands"], spec["outputs"])],
+        env={**STEP_ENV, **spec.get("env", {}), **variables},
         input_digest=inputs,
-        immutable_input_digests=step.tools,
+        immutable_input_digests={posixpath.join(directory, m): d for m, d in step.tools.items()},
+        append_only_caches=slots if limit > 0 else {},
+        working_directory=directory or None,
+        cache_scope=ProcessCacheScope.PER_SESSION if step.trial else ProcessCacheScope.SUCCESSFUL,
         output_files=spec["outputs"],
         description=description,
         level=LogLevel.DEBUG,

@@ -143,6 +143,12 @@ class InstantiateField(DictStringToStringField):
     )
 
 
+class HeavyField(BoolField):
+    alias = "heavy"
+    default = False
+    help = "Whether its sources take much memory to compile. See `[gpu].max_heavy_compiles`."
+
+
 class OutputField(StringField):
     alias = "output"
     default = "kernels"
@@ -191,7 +197,7 @@ LIBRARY_FIELDS = (
 )
 CPP_FIELDS = (
     *(StdField, FastMathField, MaxRegistersField, InstantiateField),
-    *(OutputField, RdcField, LibrariesField, LinkageField),
+    *(OutputField, RdcField, LibrariesField, LinkageField, HeavyField),
 )
 HOST_SUFFIXES = (".c", ".cc", ".cpp")
 

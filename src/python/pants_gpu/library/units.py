@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -12,7 +11,6 @@ from pants.engine.addresses import Address
 from pants.engine.fs import CreateDigest, Digest, Directory
 from pants.engine.rules import Rule, collect_rules
 from pants.engine.target import DependenciesRequest, Target, TransitiveTargetsRequest
-from pants.util.frozendict import FrozenDict
 
 from pants_gpu.compat import (
     concurrently,
@@ -25,7 +23,7 @@ from pants_gpu.compat import (
 )
 from pants_gpu.core.errors import GpuBuildError
 from pants_gpu.core.includes import IncludeGraph, Reach
-from pants_gpu.core.instantiate import place_instances
+from pants_gpu.core.instantiate import instance_lines, place_instances
 from pants_gpu.core.languages import COMPILED_BY
 from pants_gpu.cutlass.rules import only_cutlass
 from pants_gpu.cutlass.target_types import CutlassHeadersTarget
@@ -34,13 +32,14 @@ from pants_gpu.library.inference import LibraryIndex
 from pants_gpu.library.target_types import (
     HEADER_SUFFIXES,
     HOST_SUFFIXES,
+    HeavyField,
     InstantiateField,
     LibraryDependenciesField,
     LibrarySourcesField,
     OutputField,
     include_dirs,
 )
-from pants_gpu.plan.step import output_names
+from pants_gpu.plan.step import output_names, path_hash
 
 
 @dataclass(frozen=True)
@@ -51,17 +50,18 @@ class Unit:
     digest: Digest
     include_dirs: tuple[str, ...]
     cutlass: bool
-    instantiate: FrozenDict[str, str]
+    heavy: bool
+    instances: str
 
     def for_plan(self) -> dict[str, Any]:
         return {
             "source": self.source,
-            "path_hash": hashlib.sha256(self.source.encode()).hexdigest()[:16],
+            "path_hash": path_hash(list(self.source.encode())),
             "name": self.name,
             "kind": self.kind,
             "include_dirs": list(self.include_dirs),
             "cutlass": self.cutlass,
-            "instantiate": dict(self.instantiate),
+            "instances": self.instances,
         }
 
 
@@ -176,7 +176,8 @@ async def library_units(request: UnitsRequest, index: LibraryIndex) -> Units:
             digest,
             reach.include_dirs,
             reach.cutlass or (reach.computed and bool(depended_on)),
-            FrozenDict(instances.get(source, {})),
+            reach.cutlass or bool(target.get(HeavyField).value),
+            instance_lines(instances.get(source, {})),
         )
         for (source, reach), digest in zip(reaches.items(), digests)
     )

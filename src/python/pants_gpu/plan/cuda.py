@@ -37,6 +37,30 @@ exact { print > "unit.cup"; next }
 { line++ }
 """
 
+# Splits what `-E -dD` prints into its text and its macros. Each macro keeps its file and line, and
+# whether that is a system header, so that warnings are those of a plain compile.
+_SPLIT_PRELUDE = """
+/^# [0-9]+ "/ {
+    given = $3 ~ /^"</
+    line = $2
+    file = $3 ($0 ~ /" ([12] )?3/ ? " 3 4" : "")
+    print > "prelude.cup"
+    next
+}
+/^#(define|undef) / {
+    if (!given) print "# " line " " file "\\n" $0 > "prelude.h"
+    $0 = ""
+}
+{ print > "prelude.cup"; line++ }
+"""
+
+# The toolchain has no `cat`. Reading whole files as records is several times faster than lines.
+_JOIN = """BEGIN { RS = "\\001" } { printf "%s%s", (FNR > 1 ? RS : ""), $0 > "unit.cup" }"""
+
+# Those whose runtime headers leave the preprocessor no state but macros: no `#pragma once`,
+# `push_macro` or `__COUNTER__`.
+_SPLITTABLE_TOOLKITS = ["12.9", "13.0"]
+
 def _plain(path):
     # type: (str) -> str
     """A path with nothing in it that a shell or a comma-separated list would act on."""
@@ -104,21 +128,21 @@ def system_headers(settings, unit):
         tools[".gpu/hip"] = "hip"
     return {"directories": directories, "tools": tools}
 
+def _macros(settings):
+    # type: (dict) -> list[str]
+    return ["-D" + define for define in settings["defines"]] + [flag for flag in settings["flags"] if _is_macro(flag)]
+
 def _reading(settings, unit):
     # type: (dict, dict) -> dict
     """What any step has that reads a source. Its command takes _READ."""
 
     # The user's paths and macros reach GCC in files: nvcc would pass them through a shell.
     headers = system_headers(settings, unit)
-    words = ["-D" + define for define in settings["defines"]]
-    words += [flag for flag in settings["flags"] if _is_macro(flag)]
+    words = _macros(settings)
     words += [word for directory in unit["include_dirs"] for word in ["-I", directory or "."]]
     words += [word for directory in headers["directories"] for word in ["-isystem", directory]]
     main = "#include <hip/hip_runtime.h>\n" if settings.get("hip") else ""
-    main += "#include \"{}\"\n".format(unit["source"])
-    for name, expression in sorted(unit["instantiate"].items()):
-        main += "#line 1 \"instantiate[{}]\"\n".format(name)
-        main += "extern \"C\" __device__ void* const pants_gpu_instance_{} = (void*)&{};\n".format(name, expression)
+    main += "#include \"{}\"\n{}".format(unit["source"], unit["instances"])
     return {
         "files": {"gpu-unit.cu": main, "gpu-unit.rsp": _response_file(words)},
         "reads": unit["source"],
@@ -157,52 +181,74 @@ def object_step(settings, unit, archs, toolkit, host_flags):
         stage = "object",
     )
 
-def _preprocess_step(settings, unit, virtual):
-    # type: (dict, dict, str) -> dict
-    renumber = settings["debug_info"] == "none"
+def _preprocess(settings, unit, virtual):
+    # type: (dict, dict, str) -> list[str]
+    """With -arch, -E leaves out the macros of sm_90a and its like."""
+    return _front_end(settings, unit) + ["-gencode=arch={},code={}".format(virtual, virtual), "-E"] + _READ
 
-    # With -arch, -E leaves out the macros of sm_90a and its like.
-    command = _front_end(settings, unit) + ["-gencode=arch={},code={}".format(virtual, virtual), "-E"]
-    command += _READ + ["-o", "exact.cup" if renumber else "unit.cup"]
+def _prelude(steps, preludes, settings, unit, virtual, toolkit):
+    # type: (dict, dict, dict, dict, str, dict) -> str
+    """The step that preprocesses the runtime's headers for all sources, or "" if each must."""
+    reaches_gcc = [flag for flag in settings["flags"] if not _is_macro(flag) and ("include" in flag or "compiler" in flag)]
+    if reaches_gcc or settings["debug_info"] != "none" or toolkit["version"] not in _SPLITTABLE_TOOLKITS:
+        return ""
+    key = preludes.setdefault((virtual, unit["cutlass"]), "{}/{}.prelude".format(unit["name"], virtual))
+    steps.setdefault(key, {
+        "arch": virtual,
+        "commands": [
+            _preprocess(settings, unit, virtual) + ["-Xcompiler=-dD", "-o", "both.cup"],
+            [".gpu/cuda/bin/awk", _SPLIT_PRELUDE, "both.cup"],
+        ],
+        "files": {"gpu-unit.cu": "", "gpu-unit.rsp": _response_file(_macros(settings))},
+        "outputs": ["prelude.cup", "prelude.h"],
+        "source": "CUDA's headers",
+        "stage": "prelude",
+        "tools": {".gpu/cuda": "cuda"},
+    })
+    return key
+
+def _renumbers(settings):
+    # type: (dict) -> bool
+    return settings["debug_info"] == "none" and not settings.get("exact_lines")
+
+def _preprocess_step(settings, unit, virtual, prelude):
+    # type: (dict, dict, str, str) -> dict
+    renumber = _renumbers(settings)
+    command = _preprocess(settings, unit, virtual) + (["-Xcompiler=-imacros,.gpu-prelude.h"] if prelude else [])
+    command += ["-o", "exact.cup" if renumber else "unit.cup"]
     return dict(
         _reading(settings, unit),
         commands = [command] + ([[".gpu/cuda/bin/awk", _RENUMBER, "exact.cup", "exact.cup"]] if renumber else []),
+        inputs = {".gpu-prelude.h": [prelude, "prelude.h"]} if prelude else {},
         outputs = ["unit.cup"] + (["lines.txt"] if renumber else []),
         stage = "preprocess",
     )
 
-def _lto_step(settings, unit, virtual, toolkit, preprocessed):
-    # type: (dict, dict, str, dict, str) -> dict
-    """The optimiser's own form of a source. Its PTX is made too, and that step gives the warnings."""
-    code = "-gencode=arch={},code=lto_{}".format(virtual, virtual[8:])
+def _compiling(settings, unit, toolkit, text, arguments):
+    # type: (dict, dict, dict, list[str], list[str]) -> dict
+    """What any step has that compiles `text`: a prelude step, if any, and a preprocess step."""
+    prelude, preprocessed = text
+    inputs = {"own.cup": [preprocessed, "unit.cup"], "prelude.cup": [prelude, "prelude.cup"]}
+    join = [[".gpu/cuda/bin/awk", _JOIN, "prelude.cup", "own.cup"]] if prelude else []
     return {
-        "commands": [_front_end(settings, unit) + _naming(unit, toolkit) + [code, "-w", "--fatbin", "unit.cup", "-o", "unit.fatbin"]],
-        "inputs": {"unit.cup": [preprocessed, "unit.cup"]},
-        "line_table": preprocessed if settings["debug_info"] == "none" else "",
-        "outputs": ["unit.fatbin"],
-        "stage": "lto",
+        "commands": join + [_front_end(settings, unit) + _naming(unit, toolkit) + ["unit.cup"] + arguments],
+        "inputs": inputs if prelude else {"unit.cup": inputs["own.cup"]},
+        "line_table": preprocessed if _renumbers(settings) else "",
         "tools": {".gpu/cuda": "cuda"},
     }
 
-def _ptx_step(settings, unit, virtual, toolkit, preprocessed):
-    # type: (dict, dict, str, dict, str) -> dict
-    command = _front_end(settings, unit) + _naming(unit, toolkit) + [
-        # The front end's own record of each kernel's parameters. The PTX is the same without it.
-        "-Xcicc=--gen_device_file_name=unit.gpu,--stub_file_name=unit.stub,--gen_c_file_name=unit.c",
-        "-arch=" + virtual,
-        "--ptx",
-        "unit.cup",
-        "-o",
-        "unit.ptx",
-    ]
-    return {
-        "commands": [command],
-        "inputs": {"unit.cup": [preprocessed, "unit.cup"]},
-        "line_table": preprocessed if settings["debug_info"] == "none" else "",
-        "outputs": ["unit.ptx", "unit.gpu", "unit.stub"],
-        "stage": "ptx",
-        "tools": {".gpu/cuda": "cuda"},
-    }
+def _lto_step(settings, unit, virtual, toolkit, text):
+    # type: (dict, dict, str, dict, list[str]) -> dict
+    """The optimiser's own form of a source. Its PTX is made too, and that step gives the warnings."""
+    arguments = ["-gencode=arch={},code=lto_{}".format(virtual, virtual[8:]), "-w", "--fatbin", "-o", "unit.fatbin"]
+    return dict(_compiling(settings, unit, toolkit, text, arguments), outputs = ["unit.fatbin"], stage = "lto")
+
+def _ptx_step(settings, unit, virtual, toolkit, text):
+    # type: (dict, dict, str, dict, list[str]) -> dict
+    """Also keeps the front end's own record of each kernel's parameters, which changes no PTX."""
+    records = "-Xcicc=--gen_device_file_name=unit.gpu,--stub_file_name=unit.stub,--gen_c_file_name=unit.c"
+    arguments = [records, "-arch=" + virtual, "--ptx", "-o", "unit.ptx"]
+    return dict(_compiling(settings, unit, toolkit, text, arguments), outputs = ["unit.ptx", "unit.gpu", "unit.stub"], stage = "ptx")
 
 def _rustc(crate_type, source):
     # type: (str, str) -> list[str]
@@ -279,12 +325,13 @@ def _add(steps, unit, arch, step):
     steps[key] = dict(step, arch = arch, source = unit["source"])
     return key
 
-def _unit_images(steps, settings, unit, archs, toolkit):
-    # type: (dict, dict, dict, list[dict[str, str]], dict) -> list[dict]
+def _unit_images(steps, preludes, settings, unit, archs, toolkit):
+    # type: (dict, dict, dict, dict, list[dict[str, str]], dict) -> list[dict]
     images = []
     for wanted in archs:
         arch, virtual = wanted["arch"], wanted["virtual"]
         facts = {}
+        text = []  # type: list[str]
         if unit["source"].endswith(".ptx"):
             ptx = ["", unit["source"]]
             if arch.startswith("compute_"):
@@ -294,14 +341,15 @@ def _unit_images(steps, settings, unit, archs, toolkit):
             steps["rust-core"] = _rust_core_step()
             ptx = [_add(steps, unit, virtual, _rust_step(settings, unit, virtual)), "unit.ptx"]
         else:
-            preprocessed = _add(steps, unit, virtual, _preprocess_step(settings, unit, virtual))
-            compiled = _add(steps, unit, virtual, _ptx_step(settings, unit, virtual, toolkit, preprocessed))
+            prelude = _prelude(steps, preludes, settings, unit, virtual, toolkit)
+            text = [prelude, _add(steps, unit, virtual, _preprocess_step(settings, unit, virtual, prelude))]
+            compiled = _add(steps, unit, virtual, _ptx_step(settings, unit, virtual, toolkit, text))
             ptx = [compiled, "unit.ptx"]
             facts = {"device": [compiled, "unit.gpu"], "stub": [compiled, "unit.stub"]}
         facts["ptx"] = ptx
         made = ptx
-        if settings.get("lto") and "device" in facts:
-            made = [_add(steps, unit, virtual, _lto_step(settings, unit, virtual, toolkit, steps[ptx[0]]["inputs"]["unit.cup"][0])), "unit.fatbin"]
+        if settings.get("lto") and text:
+            made = [_add(steps, unit, virtual, _lto_step(settings, unit, virtual, toolkit, text)), "unit.fatbin"]
         elif arch.startswith("sm_"):
             made = [_add(steps, unit, arch, _cubin_step(settings, arch, ptx)), "unit.cubin"]
             facts["usage"] = [made[0], "log"]
@@ -321,7 +369,7 @@ def plan_cuda(settings, units, archs, toolkit):
     Args:
       settings: the target's fields, already checked.
       units: each a `source` and its `path_hash`, its output `name`, the `include_dirs` that it
-        needs, whether it uses `cutlass`, and the templates to `instantiate` in it.
+        needs, whether it uses `cutlass`, and the C++ of the template `instances` in it.
       archs: the `images` of `resolve_archs`.
       toolkit: has the CUDA `version`.
 
@@ -329,10 +377,11 @@ def plan_cuda(settings, units, archs, toolkit):
       The plan.
     """
     steps = {}  # type: dict
+    preludes = {}  # type: dict
     images = []
     extras = {}
     for unit in units:
-        unit_images = _unit_images(steps, settings, unit, archs, toolkit)
+        unit_images = _unit_images(steps, preludes, settings, unit, archs, toolkit)
         images += unit_images
         extras[unit["name"] + ".fatbin"] = [_add(steps, unit, "all", _fatbin_step(unit_images)), "unit.fatbin"]
     return {

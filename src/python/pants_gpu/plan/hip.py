@@ -88,11 +88,7 @@ def _clang(settings, unit, archs, toolkit):
 
 def _main_file(unit):
     # type: (dict) -> dict[str, str]
-    text = "#include \"{}\"\n".format(unit["source"])
-    for name, expression in sorted(unit["instantiate"].items()):
-        text += "#line 1 \"instantiate[{}]\"\n".format(name)
-        text += "extern \"C\" __device__ void* const pants_gpu_instance_{} = (void*)&{};\n".format(name, expression)
-    return {"gpu-unit.hip": text}
+    return {"gpu-unit.hip": "#include \"{}\"\n{}".format(unit["source"], unit["instances"])}
 
 def _object_flags(settings):
     # type: (dict) -> list[str]

@@ -76,10 +76,13 @@ def _registration_step(objects):
 def _host_objects(using, steps, parts, images, linked, toolkit):
     # type: (dict, dict, list[dict], list[dict], list[dict], dict) -> list[dict]
     objects = []
+    by_source = {}  # type: dict[str, list[dict]]
+    for image in images:
+        by_source.setdefault(image["source"], []).append(image)
     for index, part in enumerate(parts):
         settings = part["settings"]
         for unit in [unit for unit in part["units"] if not unit["source"].endswith(".a")]:
-            own_images = [image for image in images if image["source"] == unit["source"]]
+            own_images = by_source.get(unit["source"])
             if own_images:
                 step = using["hip_host_step"](settings, unit, [image["arch"] for image in own_images], toolkit, using["host_flags"](settings))
                 step = step if settings["rdc"] else _with_bundle(step, own_images)

@@ -13,10 +13,20 @@ def _quote(word):
     # type: (str) -> str
     return "'" + word.replace("'", "'\\''") + "'"
 
-def script(commands):
-    # type: (list[list[str]]) -> str
-    """A shell line that runs each command in turn, with every word taken literally."""
-    return " && ".join([" ".join([_quote(word) for word in command]) for command in commands])
+def script(commands, outputs):
+    # type: (list[list[str]], list[str]) -> str
+    """A shell line that runs each command, every word taken literally, and fails if an output is missing."""
+    lines = [" ".join([_quote(word) for word in command]) for command in commands]
+    check = "{{ [ -f {0} ] || {{ echo error: no {0} was made >&2; false; }}; }}"
+    return " && ".join(lines + [check.format(_quote(output)) for output in outputs])
+
+def path_hash(path_bytes):
+    # type: (list[int]) -> str
+    """FNV-1a, since Starlark has no hashlib. It tells apart the private symbols of two sources."""
+    value = 0xcbf29ce484222325
+    for byte in path_bytes:
+        value = (value ^ byte) * 0x100000001b3 % (1 << 64)
+    return str(value)
 
 def output_names(sources, keep_suffix = False):
     # type: (list[str], bool) -> dict[str, str]

@@ -21,6 +21,14 @@ class GpuSubsystem(Subsystem):
         ),
     )
     download_retries = IntOption(default=3, help="How many more times to try a failed download.")
+    max_heavy_compiles = IntOption(
+        default=0,
+        help=(
+            "How many heavy compiles may run at once on this machine, or 0 for no limit. A source "
+            "is heavy if it includes CUTLASS or its target sets `heavy`. Changing this rebuilds "
+            "nothing. It needs `flock`."
+        ),
+    )
 
 
 class ToolchainSubsystem(Subsystem):

@@ -6,6 +6,7 @@ import os
 import re
 import shutil
 import signal
+import socket
 import subprocess
 import sys
 import threading
@@ -159,24 +160,30 @@ class Repo:
                 os.kill(pid, signal.SIGTERM)
 
 
-def descendant(pid, name, timeout=120):
-    """Waits for a process of that name below `pid`."""
-    deadline = time.monotonic() + timeout
+def descendants(pid, *names, holding=""):
+    """The processes below `pid` that have one of those names, and that text in their arguments."""
+    parents, named = {}, []
+    for stat in Path("/proc").glob("[0-9]*/stat"):
+        with suppress(OSError):
+            head, _, tail = stat.read_text().rpartition(") ")
+            parents[int(stat.parent.name)] = int(tail.split()[1])
+            if head.partition("(")[2] in names and holding in stat.with_name("cmdline").read_text():
+                named.append(int(stat.parent.name))
+
+    def is_below(process):
+        return process == pid or (process in parents and is_below(parents[process]))
+
+    return list(filter(is_below, named))
+
+
+def descendant(pid, *names, holding=""):
+    """Waits for one."""
+    deadline = time.monotonic() + 120
     while time.monotonic() < deadline:
-        parents, named = {}, []
-        for stat in Path("/proc").glob("[0-9]*/stat"):
-            with suppress(OSError):
-                head, _, tail = stat.read_text().rpartition(") ")
-                parents[int(stat.parent.name)] = int(tail.split()[1])
-                named += [int(stat.parent.name)] if head.endswith(f"({name}") else []
-        for candidate in named:
-            ancestor = candidate
-            while ancestor not in (pid, None):
-                ancestor = parents.get(ancestor)
-            if ancestor == pid:
-                return candidate
-        time.sleep(0.02)
-    raise AssertionError(f"no {name} started")
+        for found in descendants(pid, *names, holding=holding):
+            return found
+        time.sleep(0.005)
+    raise AssertionError(f"none of {names} started")
 
 
 @contextmanager
@@ -194,6 +201,30 @@ def serving(directory):
         server.shutdown()
 
 
+class Server:
+    """`build-support/remote-server`, on a free loopback port."""
+
+    def __init__(self, kind, directory):
+        with socket.create_server(("127.0.0.1", 0)) as probe:
+            self.port = probe.getsockname()[1]
+        self.address, self.blobs = f"grpc://127.0.0.1:{self.port}", directory / "blobs"
+        command = [CHECKOUT / "build-support/remote-server", kind, str(self.port), directory]
+        self.process = subprocess.Popen(command, start_new_session=True, stdout=subprocess.DEVNULL)
+        while self.process.poll() is None:
+            with suppress(OSError), socket.create_connection(("127.0.0.1", self.port)):
+                return
+            time.sleep(0.1)
+        raise AssertionError(f"the {kind} server did not start")
+
+    def signal(self, number):
+        with suppress(ProcessLookupError):
+            os.killpg(self.process.pid, number)
+
+    def close(self):
+        self.signal(signal.SIGKILL)
+        self.process.wait()
+
+
 def git(directory, *args):
     identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"]
     return output("git", *identity, *args, cwd=directory).strip()
@@ -209,6 +240,11 @@ def toolchain(name="cuda-13.0", component="compiler"):
     """The directory of a shipped lock's tree, in a store of the tests' own."""
     lock = CHECKOUT / f"src/python/pants_gpu/locks/{name}.toml"
     return Path(output(sys.executable, CHECKOUT / "build-support/tool.py", component, lock).strip())
+
+
+def tool(component):
+    """The directory of one of this repository's own locked tools."""
+    return Path(output(sys.executable, CHECKOUT / "build-support/tool.py", component).strip())
 
 
 def clean_environment(path):

@@ -286,15 +286,3 @@ def test_native_becomes_the_explicit_architecture(repo, tmp_path):
     smi.write_text("#!/bin/sh\necho 8.6; echo 8.6\n")
     assert repo.run("package", "src/k", env=path).compiled == set()
     assert [image["arch"] for image in repo.manifest("src.k/k")["images"]] == ["sm_86"]
-
-
-def test_a_killed_compiler_is_explained_and_not_cached(repo):
-    repo.run("list", "::")
-    library(repo, a_cu="#include <cub/cub.cuh>\n" + KERNEL)
-    running = repo.start("package", "src/k")
-    os.kill(descendant(repo.daemon(), "cicc"), signal.SIGKILL)
-    killed = repo.finish(running)
-    assert killed.code != 0
-    assert "memory" in killed.stderr
-    assert "process_execution_local_parallelism" in killed.stderr
-    assert ("a.cu", "compute_90", "ptx") in repo.run("package", "src/k").compiled

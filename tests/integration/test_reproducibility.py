@@ -1,6 +1,6 @@
 import os
 
-from harness import DEAD_MIRROR, LAUNCHER
+from harness import DEAD_MIRROR, KERNEL, LAUNCHER
 
 FILES = {
     "src/k/BUILD": """\
@@ -80,3 +80,26 @@ def test_checkouts_that_share_nothing_give_the_same_bytes(repo, new_repo, tmp_pa
     assert endings >= {"cubin", "ptx", "fatbin", "hsaco", "spv", "so", "a", "json"}
     assert {name.split("/")[1] for name in first if first[name] != second[name]} == {"control"}
     assert not any(str(tmp_path).encode() in data for data in other.dist().values())
+
+
+def test_a_goal_names_the_files_that_differ_and_the_cause(repo):
+    repo.write(
+        {
+            "src/k/BUILD": "cuda_library(name='good', sources=['a.cu'])\npython_sources()\n"
+            "cuda_library(name='dated', sources=['b.cu', 'h.cuh', 'a.cu'])",
+            "src/k/main.py": "from k import good",
+            "src/k/a.cu": "// Not __TIME__.\n" + KERNEL,
+            "src/k/b.cu": '#include "h.cuh"\n__device__ char when[] = WHEN;',
+            "src/k/h.cuh": "\n#define WHEN __DATE__",
+        }
+    )
+    for _ in range(2):
+        result = repo.run("gpu-repro", "src/k/main.py")
+        assert result.stdout == "src/k:good: 3 files, the same in both builds\n"
+        assert sum("(ptx)" in process for process in result.processes) == 2
+    assert repo.fail("gpu-repro", "src/k:dated").splitlines()[-4:] == [
+        "src/k:dated: NOT reproducible",
+        "  differs: b.fatbin",
+        "  differs: b.sm_90.cubin",
+        "  likely cause: src/k/h.cuh:2 uses __DATE__, which reads the clock.",
+    ]

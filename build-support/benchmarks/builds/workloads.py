@@ -46,7 +46,7 @@ def cutlass_kernel(number: int, salt: int) -> str:
 #include "{SHARED_HEADER}"
 
 using namespace cutlass;
-using Kernel = gemm::device::Gemm<
+using Tiled = gemm::device::Gemm<
     half_t, layout::RowMajor, half_t, layout::ColumnMajor, float, layout::RowMajor, float,
     arch::OpClassTensorOp, arch::Sm80, gemm::GemmShape<{rows}, {columns}, 32>,
     gemm::GemmShape<64, 64, 32>, gemm::GemmShape<16, 8, 16>>::GemmKernel;
@@ -55,8 +55,8 @@ __global__ void gemm{number}(half_t* a, half_t* b, float* c, int m, int n, int k
   extern __shared__ __align__(16) char shared[];
   if (m == {salt}) return;
   const gemm::GemmCoord tiles(gridDim.x, gridDim.y, 1);
-  const Kernel::Params params({{m, n, k}}, tiles, {{a, k}}, {{b, k}}, {{c, n}}, {{c, n}});
-  Kernel()(params, *reinterpret_cast<Kernel::SharedStorage*>(shared));
+  const Tiled::Params params({{m, n, k}}, tiles, {{a, k}}, {{b, k}}, {{c, n}}, {{c, n}});
+  Tiled()(params, *reinterpret_cast<Tiled::SharedStorage*>(shared));
 }}
 """
 

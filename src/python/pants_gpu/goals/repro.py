@@ -7,6 +7,7 @@ from pants.engine.fs import CreateDigest, FileEntry
 from pants.engine.goal import Goal, GoalSubsystem
 from pants.engine.rules import Rule, collect_rules
 from pants.engine.target import Target, Targets
+from pants.option.option_types import BoolOption
 
 from pants_gpu.compat import (
     concurrently,
@@ -29,6 +30,10 @@ class GpuReproSubsystem(GoalSubsystem):
     help = (
         "Build GPU libraries twice, with no cache and under different paths and environments, and "
         "say which files differ and why."
+    )
+
+    checksums = BoolOption(
+        default=False, help="Whether to list each file's SHA-256, to compare with another machine."
     )
 
 
@@ -57,7 +62,7 @@ class ComparisonRequest:
 
 @dataclass(frozen=True)
 class Comparison:
-    file_count: int
+    checksums: tuple[str, ...]
     differences: tuple[str, ...] = ()
 
 
@@ -70,24 +75,26 @@ async def compare_builds(request: ComparisonRequest) -> Comparison:
         builds.append(await files_by_path(bundle.digest))
     first, second = builds
     differing = sorted(name for name in {*first, *second} if first.get(name) != second.get(name))
+    checksums = tuple(f"{file.file_digest.fingerprint}  {name}" for name, file in first.items())
     if not differing:
-        return Comparison(len(first))
+        return Comparison(checksums)
     outputs = await get_digest_contents(
         await create_digest(CreateDigest(first[name] for name in differing if name in first))
     )
     directories = [directory for directory, _ in TRIALS.values()]
     causes = likely_causes([file.content for file in outputs], await _inputs(target), directories)
     lines = [f"differs: {name}" for name in differing]
-    return Comparison(len(first), (*lines, *(f"likely cause: {cause}" for cause in causes)))
+    return Comparison(checksums, (*lines, *(f"likely cause: {cause}" for cause in causes)))
 
 
 @goal_rule
-async def check_reproducibility(targets: Targets, console: Console) -> GpuRepro:
+async def check_reproducibility(targets: Targets, options: GpuReproSubsystem, console: Console) -> GpuRepro:
     libraries = await reached_libraries(targets)
     found = await concurrently(compare_builds(ComparisonRequest(library)) for library in libraries)
     for library, comparison in zip(libraries, found):
-        count, lines = comparison.file_count, comparison.differences
+        count, lines = len(comparison.checksums), comparison.differences
         verdict = "NOT reproducible" if lines else f"{count} files, the same in both builds"
+        lines += comparison.checksums if options.checksums else ()
         console.print_stdout("\n  ".join([f"{library.address}: {verdict}", *lines]))
     if not libraries:
         console.print_stderr("No GPU library was named, or is a dependency of what was.")

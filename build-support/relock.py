@@ -52,6 +52,8 @@ def relock(name: str) -> None:
         for requirements, python in PYTHONS.items():
             command = [Path(sys.executable).with_name("uv"), "pip", "compile", "--quiet"]
             flags = ["--generate-hashes", "--no-header", "--no-annotate", "--system-certs"]
+            # BuildStream asks for this, which has no wheel, and only its programs are used.
+            flags.append("--no-emit-package=pluginbase")
             files = [f"{requirements}.in", "-o", f"{requirements}.txt"]
             subprocess.run(
                 [*command, *flags, f"--python-version={python}", *files],  # type: ignore[list-item]

@@ -1,9 +1,8 @@
 import os
-import signal
 
 import pytest
 
-from harness import KERNEL, descendant, git, output, toolchain
+from harness import KERNEL, git, output, toolchain
 
 
 def library(repo, fields="", **files):

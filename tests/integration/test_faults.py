@@ -6,7 +6,6 @@ import signal
 import subprocess
 import threading
 import time
-from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -151,7 +150,10 @@ def test_on_a_full_disk_a_step_fails_or_is_right(sandboxes):
             )
             outcomes.add((free, result.returncode))
             if result.returncode != 7:
-                assert result.stdout == output("sha256sum", *outputs, cwd=sandbox), (description, free)
+                assert result.stdout == output("sha256sum", *outputs, cwd=sandbox), (
+                    description,
+                    free,
+                )
     assert {code for free, code in outcomes if free == 0} == {7}
     assert {code for free, code in outcomes if free == 9000} == {0}
 

@@ -1,14 +1,12 @@
 import json
-import os
 import re
 import shutil
 import signal
 import sys
-import tomllib
 from contextlib import closing
 from pathlib import Path
 
-import pytest
+import tomllib
 
 from harness import CHECKOUT, DEAD_MIRROR, KERNEL, Server, descendant
 
@@ -85,7 +83,9 @@ def test_a_worker_with_only_a_shell_and_glibc_gives_the_same_bytes(repo, new_rep
 
 def test_a_failing_cache_never_gives_wrong_bytes(repo, new_repo, tmp_path):
     def sources(salt):
-        shader = f"#version 450\nlayout(binding=0) buffer B {{ int x; }};\nvoid main() {{ x = {salt}; }}"
+        shader = (
+            f"#version 450\nlayout(binding=0) buffer B {{ int x; }};\nvoid main() {{ x = {salt}; }}"
+        )
         return {"src/k/BUILD": "shader_library()", "src/k/d.comp": shader}
 
     def right(salt):

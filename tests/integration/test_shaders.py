@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import CHECKOUT, output
+from harness import CHECKOUT, output, tool
 
 EMPTY = "#version 450\nvoid main() {}\n"
 RAYS = "#version 460\n#extension GL_EXT_ray_tracing : require\nvoid main() {}"
@@ -31,7 +31,7 @@ def test_a_packaged_program_runs_its_shaders_on_lavapipe(repo):
     before = set(repo.root.glob("src/**/*"))
     repo.run("package", "src/examples:vulkan")
     assert set(repo.root.glob("src/**/*")) == before
-    mesa = Path(output(sys.executable, CHECKOUT / "build-support/tool.py", "lavapipe").strip())
+    mesa = tool("lavapipe")
     driver = repo.root / "lavapipe.json"
     driver.write_text(
         '{"file_format_version": "1.0.1", "ICD": {"api_version": "1.3.0", '

@@ -14,7 +14,7 @@ from pathlib import Path
 from statistics import median
 
 from builds.builders import BUILDERS, Bare, Builder, Pants, PantsPex
-from builds.measuring import CHECKOUT, free_port, timed
+from builds.measuring import CHECKOUT, free_port, timed, wait_for
 from builds.scale import measure_scale
 from builds.workloads import HEADERS, SHARED_HEADER, WORKLOADS, Workload
 
@@ -48,7 +48,9 @@ def from_remote_cache(root: Path, workload: Workload, repeats: int, times: Times
     server = subprocess.Popen([CHECKOUT / "build-support/remote-server", "cache", str(port)])
     options = [f"--remote-store-address=grpc://127.0.0.1:{port}", "--remote-cache-read"]
     options += ["--remote-cache-write", "--session-end-tasks-timeout=600"]
+    options += ["--cache-content-behavior=validate"]
     try:
+        wait_for(port, server)
         for number in range(repeats + 1):
             for name, kind in {"pants": Pants, "pants-pex": PantsPex}.items():
                 with closing(kind(root / f"remote-{name}-{number}", workload)) as checkout:

@@ -88,7 +88,9 @@ async def compare_builds(request: ComparisonRequest) -> Comparison:
 
 
 @goal_rule
-async def check_reproducibility(targets: Targets, options: GpuReproSubsystem, console: Console) -> GpuRepro:
+async def check_reproducibility(
+    targets: Targets, options: GpuReproSubsystem, console: Console
+) -> GpuRepro:
     libraries = await reached_libraries(targets)
     found = await concurrently(compare_builds(ComparisonRequest(library)) for library in libraries)
     for library, comparison in zip(libraries, found):

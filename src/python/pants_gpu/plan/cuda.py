@@ -12,29 +12,47 @@ _RUST_LIBRARIES = ["libcompiler_builtins.rlib", "libcore.rlib"]
 # Numbers the lines of the user's files from 1000001, leaving out blank ones, and writes each one's
 # true number to lines.txt. A comment edit then leaves unit.cup unchanged, and nothing recompiles.
 # Text that can observe line numbers or blank lines is passed through as it is.
+# A record runs from one # to the next, since going line by line through CUTLASS takes half a second.
 _RENUMBER = """
-function ours(file) { return file !~ /^"(\\.gpu\\/|\\/|<)/ }
-BEGIN { printf "" > "lines.txt" }
-FNR == NR {
-    if (/^# [0-9]+ "/) user = ours($3)
-    else if (/__builtin_(LINE|COLUMN|source_location)/ || (user && /R"/)) exact = 1
-    next
+function flush(    lines, total, i) {
+    if (index(own, "R\\"")) exact = 1
+    total = split(own, lines, "\\n")
+    for (i = 1; i < total; i++) {
+        if (lines[i] !~ /[^ \\t]/) continue
+        print lines[i] > "unit.cup"
+        print line + i - 1 > "lines.txt"
+        count++
+    }
+    own = ""
 }
-exact { print > "unit.cup"; next }
-/^# [0-9]+ "/ {
-    user = ours($3)
-    rest = substr($0, length($2) + 4)
-    state = rest
+BEGIN { RS = "#"; printf "" > "lines.txt" }
+index($0, "__builtin_") && /__builtin_(LINE|COLUMN|source_location)/ { exact = 1 }
+{ is_marker = fresh && $1 ~ /^[0-9]+$/ && $2 ~ /^"/; fresh = NR == 1 || substr($0, length($0)) == "\\n" }
+is_marker {
+    if (user) flush()
+    user = $2 !~ /^"(\\.gpu\\/|\\/|<)/
+    if (!user) last = ""
+}
+!user { if (NR > 1) printf "#%s", $0 > "unit.cup"; next }
+!is_marker { own = own "#" $0; next }
+{
+    end = index($0, "\\n")
+    state = rest = substr($0, length($1) + 3, end - length($1) - 3)
     moved = sub(/" [12]$/, "\\"", state) || sub(/" [12] 3/, "\\" 3", state)
-    if (!user) print > "unit.cup"
-    else if (moved || state != last) print "# " (1000001 + count) " " rest > "unit.cup"
+    if (moved || state != last) print "# " (1000001 + count) " " rest > "unit.cup"
     last = state
-    line = $2
-    next
+    line = $1
+    own = substr($0, end + 1)
 }
-!user { print > "unit.cup"; next }
-/[^ \\t]/ { print > "unit.cup"; print line > "lines.txt"; count++ }
-{ line++ }
+END {
+    flush()
+    if (!exact) exit
+    close("unit.cup")
+    close("lines.txt")
+    printf "" > "lines.txt"
+    RS = "\\n"
+    while ((getline < FILENAME) > 0) print > "unit.cup"
+}
 """
 
 # Splits what `-E -dD` prints into its text and its macros. Each macro keeps its file and line, and
@@ -218,7 +236,7 @@ def _preprocess_step(settings, unit, virtual, prelude):
     command += ["-o", "exact.cup" if renumber else "unit.cup"]
     return dict(
         _reading(settings, unit),
-        commands = [command] + ([[".gpu/cuda/bin/awk", _RENUMBER, "exact.cup", "exact.cup"]] if renumber else []),
+        commands = [command] + ([[".gpu/cuda/bin/awk", _RENUMBER, "exact.cup"]] if renumber else []),
         inputs = {".gpu-prelude.h": [prelude, "prelude.h"]} if prelude else {},
         outputs = ["unit.cup"] + (["lines.txt"] if renumber else []),
         stage = "preprocess",

@@ -125,7 +125,9 @@ def test_a_compile_reads_nothing_of_the_host_but_the_shell_and_the_c_library(san
         opened.update(path for path in paths if not path.startswith(str(sandbox.parent)))
     allowed = r"/(proc|sys|dev)/.*|/bin/sh|/etc/(ld\.so\.cache|localtime)|/usr/share/zoneinfo/.*"
     allowed += r"|.*/lib(c|m|dl|rt|pthread|util)\.so\.\d|.*/gconv/.*"
-    assert [path for path in opened if not re.fullmatch(allowed, path)] == []
+    # clang asks which distribution this is, to choose defaults for a host link that it never runs.
+    allowed += r"|/usr/lib/os-release|/etc/\w+[-_](release|version)"
+    assert sorted(path for path in opened if not re.fullmatch(allowed, path)) == []
 
 
 def test_on_a_full_disk_a_step_fails_or_is_right(sandboxes):

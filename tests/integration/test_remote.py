@@ -73,7 +73,8 @@ def test_a_worker_with_only_a_shell_and_glibc_gives_the_same_bytes(repo, new_rep
             {
                 **files,
                 "pants.ci.toml": documented("Remote execution", server),
-                "BUILD": f'remote_environment(name="gpu_build")\n{defaults}',
+                "BUILD": 'remote_environment(name="gpu_build")',
+                "src/BUILD": defaults,
             }
         )
         result = remote.run("--pants-config-files=['pants.ci.toml']", "package", "::")

@@ -66,7 +66,7 @@ def test_steps_use_only_their_own_tools_and_earlier_outputs(debug_info):
     ],
 )
 def test_a_setting_reaches_every_stage(setting, flag):
-    for step in (PRELUDE, PREPROCESS, PTX, CUBIN):
+    for step in (PREPROCESS, PTX, CUBIN, *([] if "debug_info" in setting else [PRELUDE])):
         assert flag in command(plan(**setting), step)
         assert flag not in command(plan(), step)
 

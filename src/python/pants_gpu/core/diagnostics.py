@@ -18,7 +18,7 @@ _NOISE = re.compile(
 )
 _LOCATION = re.compile(r"^(?P<path>[^\s(:][^(:]*)(?P<line>\(\d+\):|:\d+:)")
 _RENUMBERED = re.compile(r"(?:(?<=\()|(?<=line ))1\d{6}\b")
-_PTX_LINE = re.compile(r"^ptxas unit\.ptx, line (\d+); *", re.MULTILINE)
+_PTX_LINE = re.compile(r"^ptxas (?:\.\./)?unit\.ptx, line (\d+); *", re.MULTILINE)
 _KILLED = re.compile(
     r"died due to signal 9|Killed signal terminated|^Killed|: Killed", re.MULTILINE
 )

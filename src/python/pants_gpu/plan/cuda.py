@@ -265,6 +265,9 @@ def _ptx_step(settings, unit, virtual, toolkit, text):
     # type: (dict, dict, str, dict, list[str]) -> dict
     """Also keeps the front end's own record of each kernel's parameters, which changes no PTX."""
     records = "-Xcicc=--gen_device_file_name=unit.gpu,--stub_file_name=unit.stub,--gen_c_file_name=unit.c"
+
+    # The stub would otherwise name a temporary file, and so the process id.
+    records += ",--include_file_name=unit.fatbin.c"
     arguments = [records, "-arch=" + virtual, "--ptx", "-o", "unit.ptx"]
     return dict(_compiling(settings, unit, toolkit, text, arguments), outputs = ["unit.ptx", "unit.gpu", "unit.stub"], stage = "ptx")
 

@@ -57,7 +57,11 @@ def import_fetcher(home: Path) -> None:
         run(python, "-m", "venv", home / "bootstrap-venv")
         python = home / "bootstrap-venv/bin/python"
     pip_install(python, "bootstrap", "--target", home / "bootstrap")
-    sys.path[:0] = [str(home / "bootstrap"), str(REPOSITORY / "src/python")]
+    sys.path[:0] = [
+        str(home / "bootstrap"),
+        str(REPOSITORY / "src/python"),
+        str(Path(__file__).parent),
+    ]
 
 
 def conda_tree(home: Path, component: str, lock_file: Path = PINS / "locks/tools.toml") -> Path:
@@ -159,7 +163,21 @@ def provision_servers(home: Path) -> None:
     make_venv(home, interpreter(home, "python3.13"), "servers")
 
 
-PROVISIONS = {"pants": provision_pants, "dev": provision_dev, "servers": provision_servers}
+def provision_fetch(home: Path) -> None:
+    make_venv(home, interpreter(home, "python3.12"), "fetch")
+
+
+def provision_bazel(home: Path) -> None:
+    from offline_bazel import write_bazelrc
+
+    (home / "tree").symlink_to(conda_tree(home, "bazel"))
+    write_bazelrc(home, (home / "tree").resolve())
+
+
+PROVISIONS = {
+    **{"pants": provision_pants, "dev": provision_dev, "servers": provision_servers},
+    **{"fetch": provision_fetch, "bazel": provision_bazel},
+}
 
 
 def main(name: str, home: Path) -> None:

@@ -40,7 +40,14 @@ OWN_LOCKS = {
 }
 CUTLASS_RELEASES = ["3.8.0", "4.3.5"]
 # The oldest Python that each list of requirements must install on.
-PYTHONS = {"bootstrap": "3.9", "pants": "3.9", "pex": "3.9", "dev": "3.12", "servers": "3.13"}
+PYTHONS = {
+    "bootstrap": "3.9",
+    "pants": "3.9",
+    "pex": "3.9",
+    "dev": "3.12",
+    "servers": "3.13",
+    "fetch": "3.12",
+}
 
 
 def solved(platform: str, component: str, specs: list[str], take: str = "*") -> list[Package]:

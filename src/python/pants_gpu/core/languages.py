@@ -5,11 +5,8 @@ from __future__ import annotations
 import re
 
 from pants_gpu.core.includes import strip_comments
+from pants_gpu.plan.shader import SHADER_STAGES, stage_in_name
 
-SHADER_STAGES = (
-    *("vert", "frag", "comp", "geom", "tesc", "tese", "mesh", "task"),
-    *("rgen", "rint", "rahit", "rchit", "rmiss", "rcall"),
-)
 # The kind of a shader that has an entry point, and nothing to tell its stage by.
 UNKNOWN_STAGE = "unknown"
 
@@ -34,16 +31,12 @@ def names_rust_files(content: bytes) -> bool:
 
 def source_kind(path: str, content: bytes) -> str | None:
     """A shader's stage, "" for any other source, or None for a file that is only included."""
-    *stem, suffix = path.rpartition("/")[2].split(".")
+    suffix = path.rpartition(".")[2]
     if suffix == "rs":
         # Any other Rust file is a module of such a crate, or is for the host.
         return "" if re.search(rb"#!\[\s*no_std\s*\]", content) else None
-    if suffix in SHADER_STAGES:
-        return suffix
-    if suffix not in ("glsl", "hlsl"):
-        return ""
-    if len(stem) > 1 and stem[-1] in SHADER_STAGES:
-        return stem[-1]
+    if stage_in_name(path) or suffix not in ("glsl", "hlsl"):
+        return stage_in_name(path)
     text = strip_comments(content)
     if pragma := re.search(r"#[ \t]*pragma[ \t]+shader_stage\(\s*(\w+)\s*\)", text):
         return _PRAGMA_STAGES.get(pragma[1], UNKNOWN_STAGE)

@@ -2,6 +2,7 @@ from __future__ import annotations
 
 from pants.option.option_types import StrListOption, StrOption
 
+from pants_gpu.plan.cuda_archs import DEFAULT_CUDA_ARCHS
 from pants_gpu.toolchain.subsystem import (
     HOST_COMPILER_HELP,
     ROOT_HELP,
@@ -26,7 +27,7 @@ class CudaSubsystem(InstallableSubsystem):
         ),
     )
     archs = StrListOption(
-        default=["sm_80", "sm_90", "compute_90"],
+        default=DEFAULT_CUDA_ARCHS,
         help="The architectures of each `cuda_library` that has no `archs` of its own.",
     )
 

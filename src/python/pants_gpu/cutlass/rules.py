@@ -16,6 +16,7 @@ from pants_gpu.cutlass.target_types import (
     CutlassVersionField,
 )
 from pants_gpu.fetch.recipes import CUTLASS_FILES, tree_source
+from pants_gpu.plan.cutlass import unknown_cutlass
 from pants_gpu.toolchain.locks import LockRequest, load_lock
 from pants_gpu.toolchain.trees import TreeRequest
 
@@ -46,11 +47,7 @@ async def cutlass_tree(target: Target) -> TreeRequest:
         lock = await load_lock(LockRequest("cutlass", "releases"), **implicitly())
         versions = [name.removeprefix("cutlass-") for name in lock.components()]
         if version not in versions:
-            raise GpuBuildError(
-                f"{target.address} asks for CUTLASS {version}, and the plugin has locks only for "
-                f"{', '.join(versions)}.\nFor another release, set `commit` to its hash, or `url` "
-                "and `sha256` to its archive."
-            )
+            raise GpuBuildError(unknown_cutlass(str(target.address), version, versions))
         return TreeRequest.create(tree_source(lock, "any", f"cutlass-{version}"), title)
     if commit := target[CutlassCommitField].value:
         pin = {"repository": target[CutlassRepositoryField].value, "commit": commit}

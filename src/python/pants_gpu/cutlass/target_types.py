@@ -1,8 +1,8 @@
 from __future__ import annotations
 
-import re
-
 from pants.engine.target import COMMON_TARGET_FIELDS, InvalidTargetException, StringField, Target
+
+from pants_gpu.plan.cutlass import CUTLASS_REPOSITORY, check_cutlass
 
 
 class CutlassVersionField(StringField):
@@ -17,7 +17,7 @@ class CutlassCommitField(StringField):
 
 class CutlassRepositoryField(StringField):
     alias = "repository"
-    default = "https://github.com/NVIDIA/cutlass.git"
+    default = CUTLASS_REPOSITORY
     help = "The git repository that has `commit`."
 
 
@@ -47,23 +47,6 @@ class CutlassHeadersTarget(Target):
     )
 
     def validate(self) -> None:
-        if problem := self._problem():
-            raise InvalidTargetException(f"{self.address} {problem}")
-
-    def _problem(self) -> str | None:
-        commit, url = self[CutlassCommitField].value, self[CutlassUrlField].value
-        sha256 = self[CutlassSha256Field].value
-        if sum(map(bool, (self[CutlassVersionField].value, commit, url))) != 1:
-            return "must set exactly one of `version`, `commit` and `url`."
-        if commit and not re.fullmatch(r"[0-9a-f]{40}", commit):
-            return (
-                f"has `commit` set to `{commit}`. Branches, tags and short hashes can move, so "
-                "they are not reproducible. Use the commit's 40-digit hash."
-            )
-        if url and not re.fullmatch(r"[0-9a-fA-F]{64}", sha256 or ""):
-            return "sets `url`, so it needs `sha256`: the 64 digits that `sha256sum` prints."
-        if sha256 and not url:
-            return "sets `sha256` without `url`. Remove it."
-        if not commit and self[CutlassRepositoryField].value != CutlassRepositoryField.default:
-            return "sets `repository` without `commit`. Remove it."
-        return None
+        pin = {field.alias: field.value for field in self.field_values.values()}
+        if error := check_cutlass(str(self.address), pin):
+            raise InvalidTargetException(error)

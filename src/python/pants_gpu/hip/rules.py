@@ -4,7 +4,6 @@ import json
 
 from pants.engine.env_vars import EnvironmentVarsRequest
 from pants.engine.rules import Rule, collect_rules
-from pants.engine.target import Target
 from pants.engine.unions import UnionRule
 
 from pants_gpu.compat import environment_vars_subset, implicitly, rule
@@ -20,15 +19,14 @@ from pants_gpu.library.planning import Plan, PlanRequest
 from pants_gpu.library.target_types import ArchsField
 from pants_gpu.plan import hip as hip_plan
 from pants_gpu.plan import hip_library, host
-from pants_gpu.plan.hip import HIP_OWNED_FLAGS, is_amd_arch, resolve_amd_archs
+from pants_gpu.plan.hip import HIP_OWNED_FLAGS, resolve_amd_archs, vendor_archs
 
 
-async def _vendor(target: Target, hip: HipSubsystem) -> str:
+async def _default_vendor(hip: HipSubsystem) -> str:
     variables = await environment_vars_subset(
         EnvironmentVarsRequest(["HIP_PLATFORM"]), **implicitly()
     )
     settings = {
-        f"The `platform` of {target.address}": target[HipPlatformField].value,
         "`[hip].platform`": hip.platform,
         "$HIP_PLATFORM": variables.get("HIP_PLATFORM"),
     }
@@ -47,15 +45,12 @@ class HipPlanRequest(PlanRequest):
 @rule
 async def plan_hip_library(request: HipPlanRequest, hip: HipSubsystem) -> Plan:
     target, label = request.target, str(request.target.address)
-    vendor = await _vendor(target, hip)
-    listed = target[ArchsField].value or ()
-    own = [arch for arch in listed if is_amd_arch(arch) == (vendor == "amd")]
-    if listed and not own and (vendor == "amd" or target[HipPlatformField].value):
-        example = "gfx942" if vendor == "amd" else "sm_90"
-        raise GpuBuildError(
-            f"{label} is built for {vendor}, and its `archs` ({', '.join(listed)}) name no such "
-            f"GPU.\nAdd one, such as {example}, or change its `platform`."
-        )
+    chosen = target[HipPlatformField].value
+    vendor = chosen or await _default_vendor(hip)
+    listed = vendor_archs(label, list(target[ArchsField].value or ()), vendor, bool(chosen))
+    if listed["error"]:
+        raise GpuBuildError(listed["error"])
+    own = listed["archs"]
     if vendor == "nvidia":
         nvcc_request = NvccPlanRequest(request, tuple(own) or None, await own_headers())
         return await plan_with_nvcc(nvcc_request, **implicitly())

@@ -2,6 +2,7 @@ from __future__ import annotations
 
 from pants.option.option_types import StrListOption, StrOption
 
+from pants_gpu.plan.hip import DEFAULT_AMD_ARCHS
 from pants_gpu.toolchain.subsystem import (
     HOST_COMPILER_HELP,
     ROOT_HELP,
@@ -29,6 +30,6 @@ class HipSubsystem(InstallableSubsystem):
         ),
     )
     archs = StrListOption(
-        default=["gfx90a", "gfx942", "gfx1100"],
+        default=DEFAULT_AMD_ARCHS,
         help="The AMD architectures of each `hip_library` whose `archs` name none.",
     )

@@ -9,8 +9,8 @@ from pants.engine.target import TransitiveTargetsRequest
 
 from pants_gpu.compat import concurrently, implicitly, transitive_targets
 from pants_gpu.library.planning import PlanRequest, checked_settings
-from pants_gpu.library.target_types import OutputField, RdcField
 from pants_gpu.library.units import Units, UnitsRequest, library_units
+from pants_gpu.plan.options import links
 from pants_gpu.plan.step import output_names
 
 Part = tuple[dict[str, Any], Units]
@@ -19,14 +19,12 @@ Part = tuple[dict[str, Any], Units]
 async def linked_parts(request: PlanRequest, owned_flags: dict[str, str]) -> list[Part]:
     """The target, then each dependency that it links, once however many paths lead to it.
 
-    Host code links the libraries that have host or relocatable code. Relocatable code links those
-    that are relocatable. The consumer compiles them for its own architectures, and steps that are
-    the same as the dependency's own are shared through the cache.
+    The consumer compiles them for its own architectures, and steps that are the same as the
+    dependency's own are shared through the cache.
     """
     settings = checked_settings(request, owned_flags)
-    has_host = settings["output"] != "kernels"
     linked = []
-    if has_host or settings["rdc"]:
+    if settings["output"] != "kernels" or settings["rdc"]:
         closure = await transitive_targets(
             TransitiveTargetsRequest([request.target.address]), **implicitly()
         )
@@ -36,10 +34,7 @@ async def linked_parts(request: PlanRequest, owned_flags: dict[str, str]) -> lis
             if target.alias == request.target.alias
         ]
         linked = [
-            dependency
-            for dependency in linked
-            if checked_settings(dependency, owned_flags)[RdcField.alias]
-            or (has_host and dependency.target[OutputField].value != "kernels")
+            other for other in linked if links(settings, checked_settings(other, owned_flags))
         ]
     requests = [request, *linked]
     found = await concurrently(

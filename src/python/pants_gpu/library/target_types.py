@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import posixpath
 from collections.abc import Iterable
 from typing import Any, ClassVar
 
@@ -23,6 +22,7 @@ from pants.engine.target import (
 
 from pants_gpu.compat import EnvironmentField
 from pants_gpu.core.includes import join
+from pants_gpu.plan.options import check_include_dir, check_python_module
 
 HEADER_SUFFIXES = (".h", ".hh", ".hpp", ".hxx", ".cuh", ".inl", ".inc")
 
@@ -64,12 +64,8 @@ class IncludeDirsField(StringSequenceField):
     ) -> tuple[str, ...] | None:
         value = super().compute_value(raw_value, address)
         for directory in value or ():
-            path = join(address.spec_path, directory)
-            if posixpath.isabs(path) or path.split("/")[0] == "..":
-                raise InvalidFieldException(
-                    f"{address} has `{directory}` in `{cls.alias}`, which is outside the "
-                    "repository. Use a path relative to the BUILD file."
-                )
+            if error := check_include_dir(str(address), address.spec_path, directory):
+                raise InvalidFieldException(error)
         return value
 
 
@@ -106,11 +102,8 @@ class PythonModuleField(StringField):
     @classmethod
     def compute_value(cls, raw_value: str | None, address: Address) -> str | None:
         value = super().compute_value(raw_value, address)
-        if value is not None and not all(part.isidentifier() for part in value.split(".")):
-            raise InvalidFieldException(
-                f"{address} has `{cls.alias}` set to `{value}`. Use a dotted name, such as "
-                "`my_package.kernels`."
-            )
+        if value is not None and (error := check_python_module(str(address), value)):
+            raise InvalidFieldException(error)
         return value
 
 

@@ -1,5 +1,7 @@
 """Turns the architecture spellings of nvcc, CMake, PyTorch and rules_cuda into one form."""
 
+DEFAULT_CUDA_ARCHS = ["sm_80", "sm_90", "compute_90"]
+
 _SPELLINGS = "sm_90, sm_90a, compute_90, 90, 90-real, 90-virtual, 9.0, 9.0+PTX, compute_80:sm_86, all-major"
 
 # What only one of the toolkits that ship with the plugin builds.

@@ -1,5 +1,7 @@
 """The steps that turn HIP sources into code objects for AMD GPUs."""
 
+DEFAULT_AMD_ARCHS = ["gfx90a", "gfx942", "gfx1100"]
+
 HIP_OWNED_FLAGS = {
     "--offload-arch": "archs",
     "--offload-device-only": "",
@@ -41,9 +43,26 @@ def locked_hip_toolkit(version, archs):
     """What plans take as their `toolkit`, for a lock's `version` and `archs`."""
     return {"archs": archs, "include": [".gpu/hip/amd_host"], "lib": [".gpu/amdhip/lib"], "soname": "libamdhip64.so.6", "version": version}
 
-def is_amd_arch(spelling):
-    # type: (str) -> bool
-    return spelling.startswith("gfx")
+def vendor_archs(label, listed, vendor, is_own_choice):
+    # type: (str, list[str], str, bool) -> dict
+    """Picks one vendor's architectures from a target's list.
+
+    Args:
+      label: the target, for messages.
+      listed: its `archs`.
+      vendor: its `platform`, or the default one.
+      is_own_choice: whether the target sets `platform` itself.
+
+    Returns:
+      `error`, and `archs`, which is empty if the defaults apply.
+    """
+    if vendor not in ["amd", "nvidia"]:
+        return {"error": "The `platform` of {} is `{}`. Use `amd` or `nvidia`.".format(label, vendor)}
+    own = [arch for arch in listed if arch.startswith("gfx") == (vendor == "amd")]
+    if listed and not own and (vendor == "amd" or is_own_choice):
+        message = "{} is built for {}, and its `archs` ({}) name no such GPU.\nAdd one, such as {}, or change its `platform`."
+        return {"error": message.format(label, vendor, ", ".join(listed), "gfx942" if vendor == "amd" else "sm_90")}
+    return {"archs": own, "error": ""}
 
 def resolve_amd_archs(label, spellings, toolkit):
     # type: (str, list[str], dict) -> dict

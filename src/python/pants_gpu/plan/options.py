@@ -66,3 +66,28 @@ def check_settings(label, settings, owned):
     """
     error = _error(settings, owned)
     return label + " " + error if error else ""
+
+def check_python_module(label, name):
+    # type: (str, str) -> str
+    """The message for a `python_module` that could not be imported, or an empty string."""
+    for part in name.split("."):
+        if not _is_identifier("".join([part[i] if part[i] <= "~" else "_" for i in range(len(part))])):
+            return "{} has `python_module` set to `{}`. Use a dotted name, such as `my_package.kernels`.".format(label, name)
+    return ""
+
+def check_include_dir(label, package, directory):
+    # type: (str, str, str) -> str
+    """The message for a directory that is outside the repository, or an empty string."""
+    depth = -1 if directory.startswith("/") else 0
+    for part in (package + "/" + directory).split("/"):
+        if depth >= 0 and part not in ["", "."]:
+            depth += -1 if part == ".." else 1
+    message = "{} has `{}` in `include_dirs`, which is outside the repository. Use a path relative to the BUILD file."
+    return message.format(label, directory) if depth < 0 else ""
+
+def links(consumer, dependency):
+    # type: (dict, dict) -> bool
+    """Host code links what has host or relocatable code. Relocatable code links only its like."""
+    if consumer.get("output", "kernels") != "kernels":
+        return dependency["rdc"] or dependency["output"] != "kernels"
+    return consumer["rdc"] and dependency["rdc"]

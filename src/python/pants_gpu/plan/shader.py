@@ -15,7 +15,16 @@ SHADER_OWNED_FLAGS = {
     "-x": "",
 }
 
+SHADER_STAGES = ["vert", "frag", "comp", "geom", "tesc", "tese", "mesh", "task", "rgen", "rint", "rahit", "rchit", "rmiss", "rcall"]
+
 _TARGET_ENVS = ["vulkan1.0", "vulkan1.1", "vulkan1.2", "vulkan1.3", "vulkan1.4"]
+
+def stage_in_name(path):
+    # type: (str) -> str
+    """The stage of `x.comp` or `x.comp.hlsl`, or an empty string."""
+    endings = path.split("/")[-1].split(".")[1:]
+    endings = endings[:-1] if endings[-1:] in [["glsl"], ["hlsl"]] else endings
+    return endings[-1] if endings and endings[-1] in SHADER_STAGES else ""
 
 def check_shaders(label, settings, units):
     # type: (str, dict, list[dict]) -> str
@@ -52,7 +61,7 @@ def _path(unit):
 def _spirv_step(settings, unit, stage, flags):
     # type: (dict, dict, str, list[str]) -> dict
     target_env = settings["target_env"]
-    command = [".gpu/glslc/bin/glslc", "--target-env=" + target_env, "-fshader-stage=" + unit["kind"]]
+    command = [".gpu/glslc/bin/glslc", "--target-env=" + target_env] + (["-fshader-stage=" + unit["kind"]] if unit["kind"] else [])
     if unit["source"].endswith(".hlsl"):
         # Takes each binding's number from its `register`.
         command += ["-x", "hlsl", "-fhlsl-iomap"]

@@ -9,16 +9,16 @@ STEP_ENV = {
     "TMPDIR": ".",
 }
 
-def _quote(word):
+def quote(word):
     # type: (str) -> str
     return "'" + word.replace("'", "'\\''") + "'"
 
 def script(commands, outputs):
     # type: (list[list[str]], list[str]) -> str
     """A shell line that runs each command, every word taken literally, and fails if an output is missing."""
-    lines = [" ".join([_quote(word) for word in command]) for command in commands]
+    lines = [" ".join([quote(word) for word in command]) for command in commands]
     check = "{{ [ -f {0} ] || {{ echo error: no {0} was made >&2; false; }}; }}"
-    return " && ".join(lines + [check.format(_quote(output)) for output in outputs])
+    return " && ".join(lines + [check.format(quote(output)) for output in outputs])
 
 def path_hash(path_bytes):
     # type: (list[int]) -> str

@@ -1,0 +1,106 @@
+"""Makes a repository of each component of each lock. Bazel fetches only those that are used."""
+
+load(":plan/cutlass.bzl", "CUTLASS_REPOSITORY", "check_cutlass")
+
+_VERSIONS = {"cuda": "13.0", "hip": "6.4", "shader": "2026.3"}
+
+# Each toolchain's components that every build needs, by the names that plans use.
+_TOOLS = {
+    "cuda": {"cuda": "compiler"},
+    "hip": {"clang": "clang", "hiprtc": "hiprtc"},
+    "shader": {"glslc": "glslc"},
+}
+
+_TOOLCHAIN = """
+gpu_toolchain(name = "{scope}", lock = {lock}, tools = {tools})
+toolchain(name = "{scope}_toolchain", toolchain = ":{scope}", toolchain_type = "{type}")
+"""
+
+def _own_file(ctx, path):
+    return ctx.path(Label("//:MODULE.bazel")).dirname.get_child(path)
+
+def _fetcher(ctx, *arguments):
+    command = [_own_file(ctx, "build-support/fetch")] + list(arguments)
+    result = ctx.execute(command, timeout = 7200)
+    if result.return_code:
+        fail(result.stderr)
+    return result.stdout
+
+def _tree_impl(ctx):
+    ctx.report_progress("Fetching " + ctx.original_name)
+    _fetcher(ctx, "tree", ctx.attr.source)
+    ctx.file("BUILD.bazel", "filegroup(name = 'files', srcs = ['tree'], visibility = ['//visibility:public'])")
+
+_tree = repository_rule(implementation = _tree_impl, attrs = {"source": attr.string()})
+
+def _hub_impl(ctx):
+    aliases = ["alias(name = {0}, actual = '@' + {0} + '//:files')".format(repr(name)) for name in ctx.attr.trees]
+    ctx.file("trees/BUILD.bazel", "\n".join(["package(default_visibility = ['//visibility:public'])"] + aliases))
+    ctx.file("BUILD.bazel", "load('{}', 'gpu_toolchain')\n{}".format(Label(":toolchain.bzl"), ctx.attr.toolchains))
+    ctx.file("trees.bzl", "TREES = " + repr(ctx.attr.trees))
+
+_hub = repository_rule(implementation = _hub_impl, attrs = {"toolchains": attr.string(), "trees": attr.string_list()})
+
+def _describe(ctx, path):
+    ctx.watch(path)
+    return json.decode(_fetcher(ctx, "describe", path))
+
+def _lock(ctx, scope):
+    tags = [tag for module in ctx.modules if module.is_root for tag in getattr(module.tags, scope)]
+    if tags and tags[-1].lockfile:
+        return _describe(ctx, ctx.path(tags[-1].lockfile))
+    version = tags[-1].version if tags else _VERSIONS[scope]
+    path = _own_file(ctx, "src/python/pants_gpu/locks/{}-{}.toml".format(scope, version))
+    if not path.exists:
+        fail("No lock for {0} {1} ships with pants-gpu.\nWrite one with `pants gpu-lock`, and give it to `gpu.{0}(lockfile = ...)`.".format(scope, version))
+    return _describe(ctx, path)
+
+def _gpu_impl(ctx):
+    ctx.watch(_own_file(ctx, "src/python/pants_gpu/fetch/recipes.py"))
+    sources = _describe(ctx, _own_file(ctx, "src/python/pants_gpu/locks/cutlass-releases.toml"))["sources"]
+    sources["python"] = _describe(ctx, _own_file(ctx, "3rdparty/locks/interpreters.toml"))["sources"]["python3.12"]
+
+    # Bytecode would make the tree differ between machines.
+    sources["python"]["drop"] = ["*.pyc", "include/*", "share/*", "man/*", "*.a", "lib/terminfo", "lib/t[ck]*", "*/site-packages/*"]
+    for tag in [tag for module in ctx.modules for tag in module.tags.cutlass]:
+        pin = {"commit": tag.commit, "repository": tag.repository, "sha256": tag.sha256.lower(), "url": tag.url}
+        error = check_cutlass("gpu.cutlass", dict(pin, version = ""))
+        if error:
+            fail(error)
+        sources["cutlass-" + (tag.commit or pin["sha256"])] = {key: value for key, value in pin.items() if value}
+    toolchains = ""
+    for scope, tools in _TOOLS.items():
+        lock = _lock(ctx, scope)
+        sources.update({scope + "-" + name: source for name, source in lock.pop("sources").items()})
+        toolchains += _TOOLCHAIN.format(
+            lock = repr(json.encode(lock)),
+            scope = scope,
+            tools = {name: "//trees:{}-{}".format(scope, component) for name, component in tools.items()},
+            type = Label("//bazel:{}_toolchain_type".format(scope)),
+        )
+    for name, source in sources.items():
+        _tree(name = name, source = json.encode(source))
+    _hub(name = "pants_gpu_tools", toolchains = toolchains, trees = list(sources))
+
+_CUTLASS = tag_class(
+    doc = "Fetches what a `cutlass_headers` with the same `commit` or `sha256` names.",
+    attrs = {
+        "commit": attr.string(),
+        "repository": attr.string(default = CUTLASS_REPOSITORY),
+        "sha256": attr.string(),
+        "url": attr.string(),
+    },
+)
+
+gpu = module_extension(
+    implementation = _gpu_impl,
+    arch_dependent = True,
+    os_dependent = True,
+    tag_classes = {"cutlass": _CUTLASS} | {
+        scope: tag_class(
+            doc = "A `version` whose lock ships with pants-gpu, or a `lockfile`. Only the root module's counts.",
+            attrs = {"lockfile": attr.label(), "version": attr.string(default = version)},
+        )
+        for scope, version in _VERSIONS.items()
+    },
+)

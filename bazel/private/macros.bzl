@@ -1,0 +1,35 @@
+"""Each names the components that its attributes call for, so that no others are fetched."""
+
+load("@pants_gpu_tools//:trees.bzl", "TREES")
+load(":plan/cuda_link.bzl", "check_libraries", "library_components")
+load(":rules.bzl", "hip_nvidia_library", _cuda_library = "cuda_library", _cutlass_headers = "cutlass_headers", _hip_library = "hip_library", _shader_library = "shader_library")
+
+def _tree(name):
+    return Label("@pants_gpu_tools//trees:" + name) if name in TREES else None
+
+def _tools(scope, components):
+    """One that is unknown, or not in the lock, is left for the rule to explain."""
+    return {name: _tree(scope + "-" + name) for name in components if _tree(scope + "-" + name)}
+
+def _cuda_tools(attributes):
+    settings = {"libraries": attributes.get("libraries", []), "linkage": attributes.get("linkage")}
+    components = [] if check_libraries("", settings) else library_components(settings)
+    return _tools("cuda", components + (["nvvm"] if attributes.get("lto") else []))
+
+def cuda_library(name, **attributes):
+    _cuda_library(name = name, tools = _cuda_tools(attributes), **attributes)
+
+def hip_library(name, **attributes):
+    if attributes.get("platform") == "nvidia":
+        hip_nvidia_library(name = name, tools = _cuda_tools(attributes), **attributes)
+    else:
+        has_host = attributes.get("output", "kernels") != "kernels"
+        _hip_library(name = name, tools = _tools("hip", ["amdhip", "gcc"] if has_host else []), **attributes)
+
+def shader_library(name, **attributes):
+    _shader_library(name = name, **attributes)
+
+def cutlass_headers(name, **attributes):
+    pin = attributes.get("version") or attributes.get("commit") or attributes.get("sha256", "").lower()
+    releases = [tree.removeprefix("cutlass-") for tree in TREES if tree.startswith("cutlass-") and "." in tree]
+    _cutlass_headers(name = name, releases = releases, tree = _tree("cutlass-" + pin), **attributes)

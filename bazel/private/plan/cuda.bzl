@@ -1,0 +1,1 @@
+../../../src/python/pants_gpu/plan/cuda.py

@@ -1,0 +1,58 @@
+"""The actions that run tool.py, for what takes more than Starlark can do."""
+
+load(":actions.bzl", "label_text", "run_step", "step_path")
+
+def _run_tool(ctx, stage, job, links, outputs, also_makes = []):
+    job_file = ctx.actions.declare_file("_{}_steps/{}.json".format(ctx.label.name, stage))
+    ctx.actions.write(job_file, json.encode(dict(job, label = label_text(ctx.label))))
+    links = dict(links, **{".gpu/job.json": job_file, ".gpu/python": ctx.file._python, ".gpu/lib/tool.py": ctx.file._tool})
+    links.update({".gpu/lib/" + file.path.rpartition("src/python/")[2]: file for file in ctx.files._core})
+    step = {
+        "arch": "all",
+        "commands": [[".gpu/python/bin/python3.12", "-IBS", "-Xutf8", ".gpu/lib/tool.py", stage, ".gpu/job.json"]],
+        "outputs": outputs,
+        "source": "",
+        "speaks": True,
+        "stage": stage,
+    }
+    return run_step(ctx, stage, step, links, also_makes = also_makes)
+
+def place_instances(ctx, sources, files, include_dirs):
+    """For each of `sources`, a header of the instances that belong in it."""
+    outputs = {step_path(source): "{}.instances".format(index) for index, source in enumerate(sources)}
+    links = {step_path(file): file for file in files.to_list()}
+    job = {"files": list(links), "include_dirs": include_dirs.to_list(), "instantiate": ctx.attr.instantiate, "outputs": outputs}
+    made = _run_tool(ctx, "instances", job, links, outputs.values())
+    return {source: made[output] for source, output in outputs.items()}
+
+def bundle(ctx, plan, file_of, tools, module):
+    """Writes the manifest, and the Python module with its data.
+
+    Args:
+      ctx: the rule's.
+      plan: from plan/.
+      file_of: from `run_plan`.
+      tools: each one's directory, by name.
+      module: the dotted `name` and the `stem` of its file in the package, or None.
+
+    Returns:
+      The manifest, and the Files that Python needs.
+    """
+    parts = plan.get("parts", plan["images"])
+    references = [image["from"] for image in plan["images"]] + [ref for part in parts for ref in part["facts"].values()]
+    references += [[name, "log"] for name, step in plan["steps"].items() if not step.get("prints_data") and step["stage"] != "fatbin"]
+    links = {"made/" + "/".join(reference).lstrip("/"): file_of(reference) for reference in references}
+    links.update({mount: tools[tool] for mount, tool in plan.get("demangler", {"tools": {}})["tools"].items()})
+    python = []
+    if module:
+        folder, slash, name = module.stem.rpartition("/")
+        python = [ctx.actions.declare_file(module.stem + suffix) for suffix in [".py", ".pyi"]]
+        python.append(ctx.actions.declare_directory("{}{}_{}_gpu".format(folder, slash, name)))
+    logs = [origin for origin, name in references if name == "log" and not plan["steps"][origin].get("prints_data")]
+    job = {
+        "logs": logs,
+        # From the step's directory, which is two below the target's own.
+        "module": module and {"name": module.name, "stem": "../" * (2 + ctx.label.name.count("/")) + module.stem},
+        "plan": dict(plan, steps = {}),
+    }
+    return _run_tool(ctx, "bundle", job, links, ["manifest.json"], python)["manifest.json"], python

@@ -1,0 +1,75 @@
+"""Gives Bazel's actions the code of `core/`: `tool.py instances|bundle JOB`."""
+
+from __future__ import annotations
+
+import json
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+from typing import Any
+
+sys.path.insert(0, str(Path(__file__).parent))
+
+from pants_gpu.core import diagnostics
+from pants_gpu.core.bindings import data_directory, python_files
+from pants_gpu.core.errors import GpuBuildError
+from pants_gpu.core.includes import IncludeGraph, scan
+from pants_gpu.core.instantiate import instance_lines, place_instances
+from pants_gpu.core.manifest import build_manifest, image_facts, mangled_names, render_manifest
+
+
+def instances(job: dict[str, Any]) -> None:
+    contents = {path: Path(path).read_bytes() for path in job["files"]}
+    scans = {path: scan(path, content) for path, content in contents.items()}
+    graph = IncludeGraph(scans, [*job["include_dirs"], ""])
+    reaches = {source: graph.reach(source).files for source in job["outputs"]}
+    placed = place_instances(job["instantiate"], reaches, contents)
+    for source, output in job["outputs"].items():
+        Path(output).write_text(instance_lines(placed.get(source, {})))
+
+
+def _made(*reference: str) -> Path:
+    return Path("made", *reference)
+
+
+def _demangle(plan: dict[str, Any], names: list[str]) -> dict[str, str]:
+    if not names:
+        return {}
+    said = subprocess.check_output(plan["demangler"]["command"], input="\n".join(names), text=True)
+    return dict(zip(names, said.splitlines()))
+
+
+def _write_module(module: dict[str, str], plan: dict[str, Any], manifest: dict[str, Any]) -> None:
+    home, package = Path(module["stem"]).parent, module["name"].split(".")[:-1]
+    for path, content in python_files(module["name"], manifest, private_runtime=True).items():
+        file = home.joinpath(*path.split("/")[len(package) :])
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(content)
+    data = home / data_directory(module["name"])
+    shutil.copyfile("manifest.json", data / "manifest.json")
+    for image in plan["images"]:
+        shutil.copyfile(_made(*image["from"]), data / image["file"])
+
+
+def bundle(job: dict[str, Any]) -> None:
+    plan, facts = job["plan"], []
+    for part in plan.get("parts", plan["images"]):
+        outputs = {role: _made(*file).read_bytes() for role, file in part["facts"].items()}
+        facts.append(image_facts(plan["platform"], part["source"], outputs))
+    manifest = build_manifest(job["label"], plan, facts, _demangle(plan, mangled_names(facts)))
+    Path("manifest.json").write_text(render_manifest(manifest))
+    if job["module"]:
+        _write_module(job["module"], plan, manifest)
+    logs = (_made(step, "log").read_text(errors="replace") for step in job["logs"])
+    if warnings := diagnostics.merged(diagnostics.StepLog("", "", text) for text in logs):
+        print(f"{job['label']}:\n{warnings}")
+
+
+if __name__ == "__main__":
+    try:
+        {"instances": instances, "bundle": bundle}[sys.argv[1]](
+            json.loads(Path(sys.argv[2]).read_bytes())
+        )
+    except GpuBuildError as error:
+        sys.exit(str(error))

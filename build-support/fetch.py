@@ -1,0 +1,43 @@
+"""`describe LOCK` prints a lock as JSON. `tree SOURCE` puts one of its `sources` at ./tree."""
+
+from __future__ import annotations
+
+import json
+import os
+import shutil
+import sys
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "src/python"))
+
+from pants_gpu.core.errors import GpuBuildError
+from pants_gpu.core.lock import host_platform, parse_lock
+from pants_gpu.fetch.download import Network
+from pants_gpu.fetch.recipes import CUTLASS_FILES, tree_source
+from pants_gpu.fetch.trees import ensure_tree
+
+
+def describe(path: str) -> None:
+    lock, platform = parse_lock(Path(path).read_bytes(), path), host_platform()
+    names = sorted({p.component for p in lock.packages if p.platform in (platform, "any")})
+    sources = {name: tree_source(lock, platform, name) for name in names or lock.components()}
+    facts = {"version": lock.version, "archs": lock.archs, "is_arm": platform.endswith("aarch64")}
+    print(json.dumps({**facts, "components": names, "sources": sources}), flush=True)
+
+
+def tree(description: str) -> None:
+    source = json.loads(description)
+    source.update({} if "packages" in source else CUTLASS_FILES)
+    network = Network(os.environ.get("PANTS_GPU_CONDA_MIRROR"))
+    made = ensure_tree(source, Path(sys.prefix).parents[1] / "store", network)
+    shutil.copytree(made, "tree", symlinks=True)
+
+
+if __name__ == "__main__":
+    try:
+        {"describe": describe, "tree": tree}[sys.argv[1]](sys.argv[2])
+    except (GpuBuildError, OSError) as error:
+        print(error, file=sys.stderr, flush=True)
+        os._exit(1)
+    # The conda client's threads can crash the interpreter while it shuts down.
+    os._exit(0)

@@ -77,9 +77,9 @@ def test_a_second_checkout_gets_every_action_from_the_cache(workspace, cache, tm
         assert second.files("src/cuda/vecops/ops") == workspace.files("src/cuda/vecops/ops")
 
 
-def test_adding_an_architecture_compiles_only_that_one(workspace):
+def test_adding_an_architecture_compiles_only_that_one(workspace, cache):
     flag = "--@pants_gpu//bazel:cuda_archs=sm_80,sm_86,sm_90,compute_90"
-    said = workspace.bazel("build", "--subcommands", flag, "//src/cuda/reduce:sums")
+    said = workspace.bazel("build", "--subcommands", cache, flag, "//src/cuda/reduce:sums")
     assert set(re.findall(r"action 'Compiling .* for (\w+) ", said)) == {
         "compute_86",
         "sm_86",

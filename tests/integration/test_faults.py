@@ -136,7 +136,7 @@ def test_on_a_full_disk_a_step_fails_or_is_right(sandboxes):
         command = (sandbox / "__run.sh").read_text()
         outputs = re.findall(r"no \S*?([a-z]+\.[a-z]+)\S* was made", command)
         made = sum(-(-(sandbox / name).stat().st_size // 4096) for name in outputs)
-        for free in {0, made // 2, made - 1, 9000} if outputs else ():
+        for free in {0, made // 2, made - 1, made, made + 1, 9000} if outputs else ():
             # The sandbox again, on a file system that has room for only so many more pages.
             script = (
                 'cp -RP "$0"/. /mnt && cd /mnt && rm "$@" && { head -c $((FREE * 4096)) /dev/zero >room; '

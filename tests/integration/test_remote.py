@@ -77,7 +77,7 @@ def test_a_worker_with_only_a_shell_and_glibc_gives_the_same_bytes(repo, new_rep
                 "src/BUILD": defaults,
             }
         )
-        result = remote.run("--pants-config-files=['pants.ci.toml']", "package", "::")
+        result = remote.run("package", "::", env={"PANTS_CONFIG_FILES": "pants.ci.toml"})
     assert not [process for process in result.processes if process.startswith("Compile")]
     assert remote.hashes() == repo.hashes()
 

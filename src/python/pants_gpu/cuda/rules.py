@@ -25,8 +25,9 @@ from pants_gpu.plan import cuda_link, host
 from pants_gpu.plan.cuda_archs import resolve_archs
 from pants_gpu.plan.cuda_flags import CUDA_OWNED_FLAGS
 from pants_gpu.plan.cuda_library import plan_cuda_library
-from pants_gpu.plan.cuda_link import check_libraries, library_components
-from pants_gpu.toolchain.locks import LockRequest, component_tree, load_lock
+from pants_gpu.plan.cuda_link import check_libraries, library_components, locations
+from pants_gpu.toolchain.choice import ToolchainChoice
+from pants_gpu.toolchain.locks import component_tree, load_lock
 
 
 class RustcLockable(LockableToolchain):
@@ -34,8 +35,8 @@ class RustcLockable(LockableToolchain):
 
 
 @rule
-async def wanted_rustc_lock(_: RustcLockable, rustc: RustcSubsystem) -> LockRequest:
-    return LockRequest("rustc", rustc.version, rustc.lockfile)
+async def chosen_rustc(_: RustcLockable, rustc: RustcSubsystem) -> ToolchainChoice:
+    return rustc.locked()
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,7 @@ async def plan_with_nvcc(request: NvccPlanRequest, cuda: CudaSubsystem, platform
     consumer = parts[0][0]
     consumer["hip"] = request.hip_headers is not None
     components = {"nvvm"} if consumer["lto"] else set()
+    components.update(["nvdisasm"] if request.library.disassembler else [])
     for settings, _ in parts:
         if error := check_libraries(label, settings):
             raise GpuBuildError(error)
@@ -72,11 +74,12 @@ async def plan_with_nvcc(request: NvccPlanRequest, cuda: CudaSubsystem, platform
     if request.hip_headers:
         tools["hip"] = request.hip_headers
     if any(unit.source.endswith(".rs") for units in every for unit in units.units):
-        rust = await load_lock(await wanted_rustc_lock(RustcLockable(), **implicitly()))
+        rust = await load_lock((await chosen_rustc(RustcLockable(), **implicitly())).lock)
         tools["rustc"] = component_tree(rust, platform, "rustc", f"Rust {rust.version}")
     using, name = {**vars(cuda_plan), **vars(cuda_link), **vars(host)}, address.target_name
     plan = plan_cuda_library(using, label, name, for_plan(parts), archs["images"], toolkit)
-    return Plan.create(plan, every, tools)
+    headers = locations(["cuda"], "include", toolkit)["directories"]
+    return Plan.create({**plan, "toolkit_headers": headers}, every, tools)
 
 
 class CudaPlanRequest(PlanRequest):

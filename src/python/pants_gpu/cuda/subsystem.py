@@ -3,7 +3,7 @@ from __future__ import annotations
 from pants.option.option_types import StrListOption, StrOption
 
 from pants_gpu.plan.cuda_archs import DEFAULT_CUDA_ARCHS
-from pants_gpu.toolchain.subsystem import (
+from pants_gpu.toolchain.choice import (
     HOST_COMPILER_HELP,
     ROOT_HELP,
     InstallableSubsystem,

@@ -18,7 +18,13 @@ from pants_gpu.toolchain.system import find_host_compiler, installed_tool, shell
 # NVIDIA's wheels keep cuDNN and NCCL beside the toolkit.
 _INCLUDE = ("include", "targets/*/include", "include/*-linux-gnu", "../*/include")
 _LIB = ("lib64", "lib", "lib/*-linux-gnu", "targets/*/lib", "../*/lib")
-_PROGRAMS = {"nvlink": "nvlink", "fatbinary": "fatbinary", "ptxas": "ptxas", "cudafe": "cudafe++"}
+_PROGRAMS = {
+    "nvlink": "nvlink",
+    "fatbinary": "fatbinary",
+    "ptxas": "ptxas",
+    "cudafe": "cudafe++",
+    "nvdisasm": "nvdisasm",
+}
 # Each component's header and library.
 _COMPONENTS = {
     "cublas": ("cublasLt.h", "cublasLt"),
@@ -117,7 +123,7 @@ async def system_cuda(
     await _check_host_compiler(found, commands["g++"][0], tools["cuda"])
     directories = {"cuda": _directories([headers], libraries)}
     for name in components:
-        if name == "nvvm":
+        if name in ("nvvm", "nvdisasm"):
             tools[name] = tools["cuda"]
         else:
             tools[name], directories[name] = await _component(label, found, name)

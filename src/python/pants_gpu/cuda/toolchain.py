@@ -17,7 +17,8 @@ from pants_gpu.cuda.subsystem import CudaSubsystem
 from pants_gpu.cuda.system import CUDA_KIT, system_cuda
 from pants_gpu.goals.lock import LockableToolchain
 from pants_gpu.plan.cuda_link import locked_cuda_toolkit, missing_component
-from pants_gpu.toolchain.locks import LockRequest, component_tree, load_lock
+from pants_gpu.toolchain.choice import ToolchainChoice
+from pants_gpu.toolchain.locks import component_tree, load_lock
 from pants_gpu.toolchain.system import find_installation
 from pants_gpu.toolchain.trees import TreeRequest
 
@@ -27,8 +28,10 @@ class CudaLockable(LockableToolchain):
 
 
 @rule
-async def wanted_cuda_lock(_: CudaLockable, cuda: CudaSubsystem) -> LockRequest:
-    return LockRequest("cuda", cuda.version, cuda.lockfile)
+async def chosen_cuda(
+    _: CudaLockable, cuda: CudaSubsystem, here: CudaSubsystem.EnvironmentAware
+) -> ToolchainChoice:
+    return cuda.choice(CUDA_KIT, here.root)
 
 
 @dataclass(frozen=True)
@@ -54,14 +57,14 @@ async def cuda_toolchain(
     platform: Platform,
 ) -> CudaToolchain:
     tools: dict[str, TreeRequest | Digest] = {}
-    if wanted := cuda.installation(CUDA_KIT, here.root):
+    if wanted := cuda.choice(CUDA_KIT, here.root).installation:
         found = (await find_installation(wanted)).candidate
         toolkit, installed = await system_cuda(
             request.label, found, here.host_compiler, request.components
         )
         tools.update(installed)
     else:
-        lock = await load_lock(await wanted_cuda_lock(CudaLockable(), **implicitly()))
+        lock = await load_lock(cuda.locked().lock, **implicitly())
         if error := missing_component(request.label, list(request.components), lock.components()):
             raise GpuBuildError(error)
         tools["cuda"] = component_tree(lock, platform, "compiler", f"CUDA {lock.version}")

@@ -15,20 +15,22 @@ from pants.option.option_types import StrListOption, StrOption
 from pants_gpu.compat import create_digest, goal_rule, implicitly, rule
 from pants_gpu.core.errors import GpuBuildError
 from pants_gpu.toolchain import fetcher
+from pants_gpu.toolchain.choice import ToolchainChoice
 from pants_gpu.toolchain.fetcher import FetchJob, run_fetch_job
-from pants_gpu.toolchain.locks import LockRequest
 
 
 @union(in_scope_types=[EnvironmentName])
 @dataclass(frozen=True)
 class LockableToolchain:
-    """A backend joins this union to say which lock its options ask for."""
+    """A backend joins this union to say which toolchain its options ask for."""
 
     scope: ClassVar[str]
 
 
 @rule(polymorphic=True)
-async def wanted_lock(toolchain: LockableToolchain, environment: EnvironmentName) -> LockRequest:
+async def chosen_toolchain(
+    toolchain: LockableToolchain, environment: EnvironmentName
+) -> ToolchainChoice:
     raise NotImplementedError
 
 
@@ -58,7 +60,7 @@ async def write_gpu_lock(
         raise GpuBuildError(
             f"`[gpu-lock].toolchain` is `{scope}`. Use one of: {', '.join(sorted(known))}."
         )
-    wanted = await wanted_lock(**implicitly({known[scope](): LockableToolchain}))
+    wanted = (await chosen_toolchain(**implicitly({known[scope](): LockableToolchain}))).lock
     if not wanted.lockfile:
         raise GpuBuildError(
             f"Set `[{scope}].lockfile` to the path to write, such as 3rdparty/{scope}.toml."

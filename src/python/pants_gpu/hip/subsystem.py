@@ -3,11 +3,7 @@ from __future__ import annotations
 from pants.option.option_types import StrListOption, StrOption
 
 from pants_gpu.plan.hip import DEFAULT_AMD_ARCHS
-from pants_gpu.toolchain.subsystem import (
-    HOST_COMPILER_HELP,
-    ROOT_HELP,
-    InstallableSubsystem,
-)
+from pants_gpu.toolchain.choice import HOST_COMPILER_HELP, ROOT_HELP, InstallableSubsystem
 
 
 class HipSubsystem(InstallableSubsystem):

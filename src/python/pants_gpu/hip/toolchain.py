@@ -21,7 +21,8 @@ from pants_gpu.core.errors import GpuBuildError
 from pants_gpu.goals.lock import LockableToolchain
 from pants_gpu.hip.subsystem import HipSubsystem
 from pants_gpu.plan.hip import locked_hip_toolkit
-from pants_gpu.toolchain.locks import LockRequest, component_tree, load_lock
+from pants_gpu.toolchain.choice import ToolchainChoice
+from pants_gpu.toolchain.locks import component_tree, load_lock
 from pants_gpu.toolchain.system import find_host_compiler, find_installation, installed_tool
 from pants_gpu.toolchain.trees import TreeRequest
 
@@ -50,7 +51,10 @@ ROCM_KIT = Kit(
             for name in _PROGRAMS.values()
         },
     },
-    optional={"runtime": ("lib/libamdhip64.so", "lib/*-linux-gnu/libamdhip64.so")},
+    optional={
+        "runtime": ("lib/libamdhip64.so", "lib/*-linux-gnu/libamdhip64.so"),
+        "objdump": tuple(f"{directory}/llvm-objdump" for directory in _LLVM),
+    },
     describe='"$clang" --version && cat "$header" && ls "$bitcode"',
     version=r"HIP_VERSION_MAJOR (\d+).*?HIP_VERSION_MINOR (\d+)",
 )
@@ -61,8 +65,10 @@ class HipLockable(LockableToolchain):
 
 
 @rule
-async def wanted_hip_lock(_: HipLockable, hip: HipSubsystem) -> LockRequest:
-    return LockRequest("hip", hip.version, hip.lockfile)
+async def chosen_hip(
+    _: HipLockable, hip: HipSubsystem, here: HipSubsystem.EnvironmentAware
+) -> ToolchainChoice:
+    return hip.choice(ROCM_KIT, here.root)
 
 
 async def own_headers() -> Digest:
@@ -82,6 +88,7 @@ async def _installed(
     # ROCm's headers include those of the host's C++ library, even in device code.
     host, host_files = await find_host_compiler("hip", host_compiler)
     commands = {ours: [files[name.replace("-", "_")]] for ours, name in _PROGRAMS.items()}
+    commands.update({"llvm-objdump-19": [files["objdump"]]} if "objdump" in files else {})
     headers = dirname(dirname(files["header"]))
     read = [dirname(files["header"]), files["bitcode"], f"{dirname(files['clang'])}/../lib/clang"]
     read += [files["runtime"]] if has_host else []
@@ -120,14 +127,14 @@ async def hip_toolchain(
     platform: Platform,
 ) -> HipToolchain:
     tools: dict[str, TreeRequest | Digest] = {}
-    if wanted := hip.installation(ROCM_KIT, here.root):
+    if wanted := hip.choice(ROCM_KIT, here.root).installation:
         found = (await find_installation(wanted)).candidate
         toolkit, installed = await _installed(
             request.label, found, here.host_compiler, request.has_host
         )
         tools.update(installed)
     else:
-        lock = await load_lock(await wanted_hip_lock(HipLockable(), **implicitly()))
+        lock = await load_lock(hip.locked().lock, **implicitly())
         toolkit = locked_hip_toolkit(lock.version, list(lock.archs))
         titles = {"clang": f"clang for ROCm {lock.version}", "hiprtc": "HIP's headers"}
         titles.update({"gcc": "GCC", "amdhip": "HIP's runtime"} if request.has_host else {})

@@ -87,6 +87,11 @@ async def demangle(build: Build, names: list[str]) -> dict[str, str]:
     return dict(zip(names, result.log.splitlines()))
 
 
+async def demangled_text(build: Build, text: str) -> str:
+    names = await demangle(build, sorted(set(MANGLED.findall(text))))
+    return MANGLED.sub(lambda match: names[match[0]], text)
+
+
 async def _run(build: Build, names: Iterable[str]) -> dict[str, StepResult]:
     needed = build.needed_for(names)
     results = await concurrently(run_step(build.steps[name], **implicitly()) for name in needed)
@@ -147,7 +152,6 @@ async def run_steps(
         await _locate_ptx_errors(target, members, failures)
         report = diagnostics.failure_report(str(target.address), [*failures.values()])
         if "demangler" in build.plan:
-            names = await demangle(build, sorted(set(MANGLED.findall(report))))
-            report = MANGLED.sub(lambda match: names[match[0]], report)
+            report = await demangled_text(build, report)
         raise GpuBuildError(report)
     return results, diagnostics.merged(logs.values())

@@ -28,6 +28,7 @@ from pants_gpu.compat import (
 )
 from pants_gpu.core.errors import GpuBuildError
 from pants_gpu.core.manifest import build_manifest, image_facts, mangled_names, render_manifest
+from pants_gpu.core.usage import Row, usage_rows
 from pants_gpu.library.build import Build, demangle, output_file, prepare, read_file, run_steps
 from pants_gpu.library.planning import plan_for
 from pants_gpu.library.steps import LOG, StepResult, files_by_path
@@ -158,6 +159,13 @@ async def bundle_of(request: BundleRequest) -> Bundle:
     environment = await resolve_environment_name(wanted, **implicitly())
     bundle: Bundle = await _build_bundle_in(request, environment)
     return bundle
+
+
+async def usage_of(target: Target) -> list[Row]:
+    bundle = await bundle_of(BundleRequest(target))
+    files = await files_by_path(bundle.digest)
+    sizes = {name: file.file_digest.serialized_bytes_length for name, file in files.items()}
+    return usage_rows(str(target.address), json.loads(bundle.manifest), sizes)
 
 
 def rules() -> list[Rule]:

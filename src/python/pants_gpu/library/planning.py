@@ -30,6 +30,8 @@ class PlanRequest:
     target: Target
     # Replaces the target's own `debug_info`.
     debug_info: str | None = None
+    # Whether the plan must name a `disassembler`, which may be one more download.
+    disassembler: bool = False
 
 
 def checked_settings(request: PlanRequest, owned_flags: dict[str, str]) -> dict[str, Any]:
@@ -77,6 +79,13 @@ async def plan_library(request: PlanRequest, environment: EnvironmentName) -> Pl
     raise NotImplementedError
 
 
-async def plan_for(target: Target, members: UnionMembership, debug_info: str | None = None) -> Plan:
+async def plan_for(
+    target: Target,
+    members: UnionMembership,
+    debug_info: str | None = None,
+    disassembler: bool = False,
+) -> Plan:
     backend = next(m for m in members.get(PlanRequest) if target.has_field(m.sources_field))
-    return await plan_library(**implicitly({backend(target, debug_info): PlanRequest}))
+    return await plan_library(
+        **implicitly({backend(target, debug_info, disassembler): PlanRequest})
+    )

@@ -5,12 +5,23 @@ from __future__ import annotations
 from pants.engine.rules import Rule, collect_rules
 from pants.engine.unions import UnionRule
 
-from pants_gpu.goals import lock, package, repro
-from pants_gpu.library import bundle, files, inference, planning, python, steps, units
+from pants_gpu.goals import (
+    check,
+    doctor,
+    export,
+    lock,
+    package,
+    report,
+    repro,
+    selection,
+    tailor,
+    test,
+)
+from pants_gpu.library import bundle, files, inference, listing, planning, python, steps, units
 from pants_gpu.toolchain import locks, system
 
 
 def rules() -> list[Rule | UnionRule]:
-    goals = (lock, package, repro)
-    modules = (*goals, bundle, files, inference, locks, python, steps, system, units)
+    goals = (check, doctor, export, lock, package, report, repro, selection, tailor, test)
+    modules = (*goals, bundle, files, inference, listing, locks, python, steps, system, units)
     return [*collect_rules(planning), *(rule for module in modules for rule in module.rules())]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any, ClassVar
 
 from pants.engine.addresses import Address
@@ -12,6 +12,7 @@ from pants.engine.target import (
     BoolField,
     Dependencies,
     DictStringToStringField,
+    Field,
     IntField,
     InvalidFieldException,
     MultipleSourcesField,
@@ -19,9 +20,11 @@ from pants.engine.target import (
     StringSequenceField,
     Target,
 )
+from pants.util.frozendict import FrozenDict
 
 from pants_gpu.compat import EnvironmentField
 from pants_gpu.core.includes import join
+from pants_gpu.core.usage import BUDGETS
 from pants_gpu.plan.options import check_include_dir, check_python_module
 
 HEADER_SUFFIXES = (".h", ".hh", ".hpp", ".hxx", ".cuh", ".inl", ".inc")
@@ -142,6 +145,31 @@ class HeavyField(BoolField):
     help = "Whether its sources take much memory to compile. See `[gpu].max_heavy_compiles`."
 
 
+class BudgetsField(Field):
+    alias = "budgets"
+    default: ClassVar[None] = None
+    help = (
+        "The most that any kernel may use, or else `check` fails, such as "
+        '`{"registers": 64, "spill_bytes": 0}`. The others are `stack_bytes` and `shared_bytes`.'
+    )
+
+    @classmethod
+    def compute_value(
+        cls, raw_value: dict[str, int] | None, address: Address
+    ) -> FrozenDict[str, int] | None:
+        value = super().compute_value(raw_value, address)
+        if value is None:
+            return None
+        if not isinstance(value, Mapping) or not all(
+            name in BUDGETS and type(limit) is int and limit >= 0 for name, limit in value.items()
+        ):
+            raise InvalidFieldException(
+                f"{address} has `{cls.alias}` set to {value!r}. Map any of {', '.join(BUDGETS)} "
+                "to a number, 0 or more."
+            )
+        return FrozenDict(value)
+
+
 class OutputField(StringField):
     alias = "output"
     default = "kernels"
@@ -190,7 +218,7 @@ LIBRARY_FIELDS = (
 )
 CPP_FIELDS = (
     *(StdField, FastMathField, MaxRegistersField, InstantiateField),
-    *(OutputField, RdcField, LibrariesField, LinkageField, HeavyField),
+    *(OutputField, RdcField, LibrariesField, LinkageField, HeavyField, BudgetsField),
 )
 HOST_SUFFIXES = (".c", ".cc", ".cpp")
 

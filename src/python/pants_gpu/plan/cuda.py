@@ -407,6 +407,7 @@ def plan_cuda(settings, units, archs, toolkit):
         extras[unit["name"] + ".fatbin"] = [_add(steps, unit, "all", _fatbin_step(unit_images)), "unit.fatbin"]
     return {
         "demangler": {"command": [".gpu/cuda/bin/c++filt", "--no-recurse-limit"], "tools": {".gpu/cuda": "cuda"}},
+        "disassembler": {"command": [".gpu/nvdisasm/bin/nvdisasm", "--print-code"], "tools": {".gpu/nvdisasm": "nvdisasm"}},
         "extras": extras,
         "images": images,
         "platform": "cuda",

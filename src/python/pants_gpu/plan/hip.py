@@ -31,6 +31,7 @@ _LOCKED_FLAGS = [
     "--rocm-path=.gpu/clang",
     "--rocm-device-lib-path=.gpu/clang/lib/amdgcn/bitcode",
     "--hip-version=6.3",
+    "--gcc-toolchain=.gpu/clang",
     "-nogpuinc",
     "-nostdlibinc",
     "-nostdinc++",
@@ -206,6 +207,7 @@ def plan_hip(settings, units, archs, toolkit):
             })
     return {
         "demangler": {"command": [".gpu/clang/bin/llvm-cxxfilt-19"], "tools": {".gpu/clang": "clang"}},
+        "disassembler": {"command": [".gpu/clang/bin/llvm-objdump-19", "--disassemble"], "tools": {".gpu/clang": "clang"}},
         "extras": {},
         "images": images,
         "platform": "amd",

@@ -144,4 +144,5 @@ def plan_shaders(settings, units, name):
     if metal:
         steps.update(_metal_steps(settings, metal))
         images.append({"arch": "metal", "facts": {}, "file": name + ".metallib", "from": ["metallib", "unit.metallib"], "source": ""})
-    return {"extras": {}, "images": images, "platform": "shader", "steps": steps, "toolkit": settings["target_env"]}
+    disassembler = {"command": [".gpu/glslc/bin/spirv-dis"], "tools": {".gpu/glslc": "glslc"}}
+    return {"disassembler": disassembler, "extras": {}, "images": images, "platform": "shader", "steps": steps, "toolkit": settings["target_env"]}

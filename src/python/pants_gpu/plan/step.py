@@ -18,7 +18,11 @@ def script(commands, outputs):
     """A shell line that runs each command, every word taken literally, and fails if an output is missing."""
     lines = [" ".join([quote(word) for word in command]) for command in commands]
     check = "{{ [ -f {0} ] || {{ echo error: no {0} was made >&2; false; }}; }}"
-    return " && ".join(lines + [check.format(quote(output)) for output in outputs])
+    lines += [check.format(quote(output)) for output in outputs]
+
+    # On a full disk, ptxas and fatbinary cut their output short and report success.
+    room = "{ printf %9000s '' >.gpu-room || { echo error: the disk is full >&2; false; }; }"
+    return " && ".join(lines + ([room] if outputs else []))
 
 def path_hash(path_bytes):
     # type: (list[int]) -> str

@@ -16,7 +16,8 @@ from pants_gpu.shader import metal
 from pants_gpu.shader.metal import NamedRequest, find_metal, is_named
 from pants_gpu.shader.subsystem import ShaderSubsystem
 from pants_gpu.shader.target_types import ShaderSourcesField
-from pants_gpu.toolchain.locks import LockRequest, component_tree, load_lock
+from pants_gpu.toolchain.choice import ToolchainChoice
+from pants_gpu.toolchain.locks import component_tree, load_lock
 from pants_gpu.toolchain.system import find_installation, installed_tool
 from pants_gpu.toolchain.trees import TreeRequest
 
@@ -28,8 +29,11 @@ VULKAN_KIT = Kit(
     roots=(),
     required={"glslc": ("bin/glslc",), "validator": ("bin/spirv-val",)},
     optional={
-        name.replace("-", "_"): (f"lib/lib{name}.so*", f"lib/*-linux-gnu/lib{name}.so*")
-        for name in ("shaderc_shared", "glslang", "SPIRV-Tools", "SPIRV-Tools-opt")
+        "disassembler": ("bin/spirv-dis",),
+        **{
+            name.replace("-", "_"): (f"lib/lib{name}.so*", f"lib/*-linux-gnu/lib{name}.so*")
+            for name in ("shaderc_shared", "glslang", "SPIRV-Tools", "SPIRV-Tools-opt")
+        },
     },
     describe='"$glslc" --version',
     version=r"(20\d\d)\.(\d+)",
@@ -41,8 +45,10 @@ class ShaderLockable(LockableToolchain):
 
 
 @rule
-async def wanted_shader_lock(_: ShaderLockable, shader: ShaderSubsystem) -> LockRequest:
-    return LockRequest("shader", shader.version, shader.lockfile)
+async def chosen_shader(
+    _: ShaderLockable, shader: ShaderSubsystem, here: ShaderSubsystem.EnvironmentAware
+) -> ToolchainChoice:
+    return shader.choice(VULKAN_KIT, here.root)
 
 
 class ShaderPlanRequest(PlanRequest):
@@ -66,13 +72,14 @@ async def plan_shader_library(
     metal_sources = [unit["source"] for unit in wanted if unit["source"].endswith(".metal")]
     tools: dict[str, TreeRequest | Digest] = {}
     note = ""
-    if vulkan and (installation := shader.installation(VULKAN_KIT, here.root)):
+    if vulkan and (installation := shader.choice(VULKAN_KIT, here.root).installation):
         files = (await find_installation(installation)).candidate.files
         commands = {"glslc": [files["glslc"]], "spirv-val": [files["validator"]]}
+        commands.update({"spirv-dis": [files["disassembler"]]} if "disassembler" in files else {})
         libraries = [files[name] for name in VULKAN_KIT.optional if name in files]
         tools["glslc"] = await installed_tool("glslc", commands, libraries)
     elif vulkan:
-        lock = await load_lock(await wanted_shader_lock(ShaderLockable(), **implicitly()))
+        lock = await load_lock(shader.locked().lock, **implicitly())
         tools["glslc"] = component_tree(lock, platform, "glslc", f"shaderc {lock.version}")
     if metal_sources and (compiler := await find_metal()):
         tools["metal"] = compiler

@@ -2,10 +2,7 @@ from __future__ import annotations
 
 from pants.option.option_types import StrOption
 
-from pants_gpu.toolchain.subsystem import (
-    ROOT_HELP,
-    InstallableSubsystem,
-)
+from pants_gpu.toolchain.choice import ROOT_HELP, InstallableSubsystem
 
 
 class ShaderSubsystem(InstallableSubsystem):

@@ -1,11 +1,7 @@
 from __future__ import annotations
 
-from pants.option.option_types import IntOption, StrOption
+from pants.option.option_types import BoolOption, IntOption, StrOption
 from pants.option.subsystem import Subsystem
-
-from pants_gpu.core.discovery import Kit
-from pants_gpu.core.errors import GpuBuildError
-from pants_gpu.toolchain.system import InstallationRequest
 
 
 class GpuSubsystem(Subsystem):
@@ -21,6 +17,11 @@ class GpuSubsystem(Subsystem):
         ),
     )
     download_retries = IntOption(default=3, help="How many more times to try a failed download.")
+    fail_without_gpu = BoolOption(
+        default=False,
+        help="Whether a test that is marked `requires_gpu` fails, where it would be skipped.",
+    )
+    tailor = BoolOption(default=True, help="Whether `tailor` adds targets for GPU sources.")
     max_heavy_compiles = IntOption(
         default=0,
         help=(
@@ -29,39 +30,3 @@ class GpuSubsystem(Subsystem):
             "nothing. It needs `flock`."
         ),
     )
-
-
-class ToolchainSubsystem(Subsystem):
-    """The options of any backend that has a locked toolchain."""
-
-    lockfile = StrOption(
-        default=None,
-        help=(
-            "The path, from the build root, of a lock to use in place of the one that ships with "
-            "the plugin. The `gpu-lock` goal writes it."
-        ),
-    )
-
-
-class InstallableSubsystem(ToolchainSubsystem):
-    """The options of a backend that can also use what is installed."""
-
-    toolchain = StrOption(
-        default="locked",
-        help=(
-            "`locked` fetches the pinned toolchain. `system` uses an installed one, of any "
-            "release unless `version` is set. Neither falls back to the other."
-        ),
-    )
-
-    def installation(self, kit: Kit, root: str | None) -> InstallationRequest | None:
-        if self.toolchain not in ("locked", "system"):
-            raise GpuBuildError(
-                f"`[{kit.scope}].toolchain` is `{self.toolchain}`. Use `locked` or `system`."
-            )
-        constraint = "" if self.options.is_default("version") else self.options.version
-        return InstallationRequest(kit, root, constraint) if self.toolchain == "system" else None
-
-
-ROOT_HELP = 'With `toolchain = "system"`, the one directory to look for the installation in.'
-HOST_COMPILER_HELP = 'With `toolchain = "system"`, the name or path of the g++ to use.'

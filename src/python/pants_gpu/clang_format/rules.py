@@ -1,0 +1,114 @@
+from __future__ import annotations
+
+from dataclasses import dataclass
+from glob import escape
+from pathlib import PurePath
+
+from pants.core.goals.fmt import FmtResult, FmtTargetsRequest
+from pants.core.util_rules.partitions import Partitions
+from pants.engine.fs import MergeDigests, PathGlobs
+from pants.engine.platform import Platform
+from pants.engine.process import Process
+from pants.engine.rules import Rule, collect_rules
+from pants.engine.target import FieldSet, Target
+from pants.engine.unions import UnionRule
+from pants.util.logging import LogLevel
+
+from pants_gpu.clang_format.subsystem import ClangFormatSubsystem, SkipClangFormatField
+from pants_gpu.compat import execute_process, implicitly, merge_digests, path_globs_to_digest, rule
+from pants_gpu.core.errors import GpuBuildError
+from pants_gpu.core.languages import COMPILED_BY
+from pants_gpu.cuda.target_types import CudaLibraryTarget
+from pants_gpu.goals.lock import LockableToolchain
+from pants_gpu.hip.target_types import HipLibraryTarget
+from pants_gpu.library.inference import LibraryIndex
+from pants_gpu.library.target_types import HEADER_SUFFIXES, HOST_SUFFIXES, LibrarySourcesField
+from pants_gpu.shader.target_types import ShaderLibraryTarget
+from pants_gpu.toolchain.choice import ToolchainChoice
+from pants_gpu.toolchain.locks import component_tree, load_lock
+from pants_gpu.toolchain.trees import fetch_tree
+
+_FORMATTED = (
+    ".cu",
+    ".hip",
+    ".hlsli",
+    *COMPILED_BY["shader_library"],
+    *HEADER_SUFFIXES,
+    *HOST_SUFFIXES,
+)
+_SETTINGS = (".clang-format", "_clang-format", ".clang-format-ignore")
+
+
+class ClangFormatLockable(LockableToolchain):
+    scope = "gpu-clang-format"
+
+
+@rule
+async def chosen_clang_format(
+    _: ClangFormatLockable, tool: ClangFormatSubsystem
+) -> ToolchainChoice:
+    return tool.locked()
+
+
+@dataclass(frozen=True)
+class ClangFormatFieldSet(FieldSet):
+    required_fields = (LibrarySourcesField,)
+
+    sources: LibrarySourcesField
+
+    @classmethod
+    def opt_out(cls, tgt: Target) -> bool:
+        return bool(tgt.get(SkipClangFormatField).value)
+
+
+class ClangFormatRequest(FmtTargetsRequest):
+    field_set_type = ClangFormatFieldSet
+    tool_subsystem = ClangFormatSubsystem  # type: ignore[assignment]
+
+
+@rule
+async def partition_gpu_sources(
+    request: ClangFormatRequest.PartitionRequest,
+    tool: ClangFormatSubsystem,
+    index: LibraryIndex,  # type: ignore[type-arg]
+) -> Partitions:  # type: ignore[type-arg]
+    paths = {path for each in request.field_sets for path in index.libraries[each.address].paths}
+    files = sorted(path for path in paths if path.endswith(_FORMATTED))
+    return Partitions.single_partition(files) if files and not tool.skip else Partitions()
+
+
+@rule(desc="Format GPU sources with clang-format", level=LogLevel.DEBUG)
+async def format_gpu_sources(
+    request: ClangFormatRequest.Batch,
+    tool: ClangFormatSubsystem,
+    platform: Platform,  # type: ignore[type-arg]
+) -> FmtResult:
+    lock = await load_lock(tool.locked().lock, **implicitly())
+    tree = await fetch_tree(
+        component_tree(lock, platform, "clang-format", f"clang-format {lock.version}")
+    )
+    directories = {parent for file in request.files for parent in PurePath(file).parents}
+    globs = PathGlobs(sorted(escape(str(d / name)) for d in directories for name in _SETTINGS))
+    settings = await path_globs_to_digest(globs)
+    process = Process(
+        [".gpu/clang-format/bin/clang-format", "-i", *(f"./{file}" for file in request.files)],
+        input_digest=await merge_digests(MergeDigests([request.snapshot.digest, settings])),
+        immutable_input_digests={".gpu/clang-format": tree.digest},
+        output_files=[escape(file) for file in request.files],
+        description=f"Run clang-format on {len(request.files)} GPU sources",
+        level=LogLevel.DEBUG,
+    )
+    result = await execute_process(process, **implicitly())
+    if result.exit_code:
+        raise GpuBuildError(f"clang-format failed:\n{result.stderr.decode(errors='replace')}")
+    return await FmtResult.create(request, result)
+
+
+def rules() -> list[Rule | UnionRule]:
+    targets = (CudaLibraryTarget, HipLibraryTarget, ShaderLibraryTarget)
+    return [
+        *collect_rules(),
+        *ClangFormatRequest.rules(),
+        *(target.register_plugin_field(SkipClangFormatField) for target in targets),
+        UnionRule(LockableToolchain, ClangFormatLockable),
+    ]

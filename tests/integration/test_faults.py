@@ -139,7 +139,7 @@ def test_on_a_full_disk_a_step_fails_or_is_right(sandboxes):
         for free in {0, made // 2, made - 1, made, made + 1, 9000} if outputs else ():
             # The sandbox again, on a file system that has room for only so many more pages.
             script = (
-                'cp -RP "$0"/. /mnt && cd /mnt && rm "$@" && { head -c $((FREE * 4096)) /dev/zero >room; '
+                'cp -RP "$0"/. /mnt && cd /mnt && rm .gpu-room "$@" && { head -c $((FREE * 4096)) /dev/zero >room; '
                 "cat /dev/zero >filler; rm room; mount --bind /mnt $0 && bash $0/__run.sh || exit 7; } && "
                 'sha256sum "$@"'
             )

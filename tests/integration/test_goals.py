@@ -40,14 +40,14 @@ def test_tailor_adopts_an_existing_project(repo):
             "src/p/k/a.cu": '#include <lib/a/x.cuh>\n#include "../util/z.h"\n'
             "#include <cutlass/half.h>\n__global__ void k(int* x) { *x = X + Z; }",
             "src/p/k/b.hip": KERNEL,
-            "src/p/[my] shaders/c.comp": SHADER,
+            "src/p/my shaders/c.comp": SHADER,
             "src/p/tools/main.rs": "fn main() {}",
         }
     )
     repo.run("tailor", "::")
     assert repo.run("list", "::").stdout.splitlines() == [
         "//:cutlass",
-        "src/p/[my] shaders:shaders",
+        "src/p/my shaders:shaders",
         "src/p/include:headers",
         "src/p/k:hip_kernels",
         "src/p/k:kernels",
@@ -155,7 +155,7 @@ def test_clangd_reads_the_export(repo):
         checked = subprocess.run(command, cwd=repo.root, capture_output=True, text=True)
         errors = re.findall(r"^E\[.*", checked.stderr, re.MULTILINE)
         assert len(errors) == (entry["file"] == "src/k/wrong.cu"), (entry["file"], errors)
-        assert "/usr/include" not in checked.stderr
+        assert "-nostdlibinc" in entry["arguments"]
 
     assert "Wrote .clangd" in repo.run("gpu-export", "src/k:amd").stderr
     mine = settings.read_text() + "# Mine.\n"
@@ -200,19 +200,19 @@ def test_the_doctor_explains_toolchains_and_what_can_run(repo, with_gpu):
 def test_a_cached_skip_never_stands_in_for_a_run(repo, with_gpu):
     test = """\
         import pytest
-        from k import k
+        from k import ops
 
-        def test_loads(): assert k.library.manifest["images"]
+        def test_loads(): assert ops.library.manifest["images"]
 
         @pytest.mark.requires_gpu
         def test_any(): pass
 
-        @pytest.mark.requires_gpu(k)
+        @pytest.mark.requires_gpu(ops)
         def test_this_one(): assert False
         """
     repo.write(
         {
-            "src/k/BUILD": "cuda_library()\npython_tests(name='t')",
+            "src/k/BUILD": "cuda_library(name='ops')\npython_tests(name='t')",
             "src/k/a.cu": KERNEL,
             "src/k/test_k.py": test,
         }

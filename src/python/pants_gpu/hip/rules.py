@@ -1,12 +1,14 @@
 from __future__ import annotations
 
 import json
+from dataclasses import dataclass
 
-from pants.engine.env_vars import EnvironmentVarsRequest
+from pants.engine.env_vars import CompleteEnvironmentVars
+from pants.engine.internals.session import SessionValues
 from pants.engine.rules import Rule, collect_rules
 from pants.engine.unions import UnionRule
 
-from pants_gpu.compat import environment_vars_subset, implicitly, rule
+from pants_gpu.compat import implicitly, rule
 from pants_gpu.core.errors import GpuBuildError
 from pants_gpu.cuda import rules as cuda_rules
 from pants_gpu.cuda.rules import NvccPlanRequest, plan_with_nvcc
@@ -22,13 +24,21 @@ from pants_gpu.plan import hip_library, host
 from pants_gpu.plan.hip import HIP_OWNED_FLAGS, resolve_amd_archs, vendor_archs
 
 
-async def _default_vendor(hip: HipSubsystem) -> str:
-    variables = await environment_vars_subset(
-        EnvironmentVarsRequest(["HIP_PLATFORM"]), **implicitly()
-    )
+@dataclass(frozen=True)
+class VendorVariable:
+    value: str | None
+
+
+@rule
+async def read_vendor_variable(session: SessionValues) -> VendorVariable:
+    """It stands for an option, so it is this machine's, wherever the compiler runs."""
+    return VendorVariable(session[CompleteEnvironmentVars].get("HIP_PLATFORM"))
+
+
+def _default_vendor(hip: HipSubsystem, variable: VendorVariable) -> str:
     settings = {
         "`[hip].platform`": hip.platform,
-        "$HIP_PLATFORM": variables.get("HIP_PLATFORM"),
+        "$HIP_PLATFORM": variable.value,
     }
     for setting, vendor in settings.items():
         if vendor in ("amd", "nvidia"):
@@ -43,10 +53,12 @@ class HipPlanRequest(PlanRequest):
 
 
 @rule
-async def plan_hip_library(request: HipPlanRequest, hip: HipSubsystem) -> Plan:
+async def plan_hip_library(
+    request: HipPlanRequest, hip: HipSubsystem, variable: VendorVariable
+) -> Plan:
     target, label = request.target, str(request.target.address)
     chosen = target[HipPlatformField].value
-    vendor = chosen or await _default_vendor(hip)
+    vendor = chosen or _default_vendor(hip, variable)
     listed = vendor_archs(label, list(target[ArchsField].value or ()), vendor, bool(chosen))
     if listed["error"]:
         raise GpuBuildError(listed["error"])

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Optional
 
 from pants.engine.addresses import Address
 from pants.engine.fs import GlobMatchErrorBehavior
@@ -63,8 +63,8 @@ class IncludeDirsField(StringSequenceField):
 
     @classmethod
     def compute_value(
-        cls, raw_value: Iterable[str] | None, address: Address
-    ) -> tuple[str, ...] | None:
+        cls, raw_value: Optional[Iterable[str]], address: Address
+    ) -> Optional[tuple[str, ...]]:
         value = super().compute_value(raw_value, address)
         for directory in value or ():
             if error := check_include_dir(str(address), address.spec_path, directory):
@@ -103,7 +103,7 @@ class PythonModuleField(StringField):
     )
 
     @classmethod
-    def compute_value(cls, raw_value: str | None, address: Address) -> str | None:
+    def compute_value(cls, raw_value: Optional[str], address: Address) -> Optional[str]:
         value = super().compute_value(raw_value, address)
         if value is not None and (error := check_python_module(str(address), value)):
             raise InvalidFieldException(error)
@@ -155,8 +155,8 @@ class BudgetsField(Field):
 
     @classmethod
     def compute_value(
-        cls, raw_value: dict[str, int] | None, address: Address
-    ) -> FrozenDict[str, int] | None:
+        cls, raw_value: Optional[dict[str, int]], address: Address
+    ) -> Optional[FrozenDict[str, int]]:
         value = super().compute_value(raw_value, address)
         if value is None:
             return None

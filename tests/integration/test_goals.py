@@ -46,7 +46,7 @@ def test_tailor_adopts_an_existing_project(repo):
     )
     repo.run("tailor", "::")
     assert repo.run("list", "::").stdout.splitlines() == [
-        "//:cutlass",
+        "//:root",
         "src/p/my shaders:shaders",
         "src/p/include:headers",
         "src/p/k:hip_kernels",

@@ -1,4 +1,7 @@
+import os
+import re
 import shutil
+import subprocess
 import sys
 import zipfile
 
@@ -27,27 +30,45 @@ def source(tmp_path_factory):
     return copy
 
 
-@pytest.mark.parametrize("way", ["wheel", "git", "vendored"])
-def test_another_repository_can_install_the_plugin(new_repo, source, tmp_path, way):
-    if way == "wheel":
-        output(
-            *PIP, "wheel", "--no-deps", "--no-build-isolation", "-w", tmp_path / "wheels", source
-        )
-        (wheel,) = (tmp_path / "wheels").iterdir()
-        metadata = zipfile.ZipFile(wheel).read("pants_gpu-0.1.0.dist-info/METADATA")
-        assert b"Requires-Dist: pants" not in metadata
-        assert "pants_gpu/hip/include/amd/cmath" in zipfile.ZipFile(wheel).namelist()
-        config = f'[python-repos]\nfind_links = ["file://{wheel.parent}"]'
-        repo = new_repo(plugins=["pants-gpu==0.1.0"], pythonpath=[], config=config)
+def test_the_readme_works_as_it_is_written_and_as_windows_saves_it(new_repo, source):
+    repo = new_repo()
+    output(*PIP, "wheel", "--no-deps", "--no-build-isolation", "-w", repo.root / "wheels", source)
+    (wheel,) = (repo.root / "wheels").iterdir()
+    metadata = zipfile.ZipFile(wheel).read("pants_gpu-0.1.0.dist-info/METADATA")
+    assert b"Requires-Dist: pants" not in metadata
+    assert "pants_gpu/hip/include/amd/cmath" in zipfile.ZipFile(wheel).namelist()
+    readme = (CHECKOUT / "README.md").read_text()
+    files = dict(re.findall(r"```\w+\n(?://|#) (\S+)\n(.*?)```", readme, re.DOTALL))
+    assert len(files) == 5
+    files["src/vecops/saxpy.cu"] = "\ufeff// Café.\n" + files["src/vecops/saxpy.cu"]
+    repo.write({name: text.replace("\n", "\r\n").encode() for name, text in files.items()})
+    variables = {
+        "PANTS_ANONYMOUS_TELEMETRY_ENABLED": "false",
+        "PANTS_LOCAL_STORE_DIR": repo.options["local_store_dir"],
+        "PATH": f"{sys.base_prefix}/bin:{os.environ['PATH']}",
+    }
+    assert "DEPRECATED" not in repo.run("--no-pantsd", "package", "::", env=variables).stderr
+    assert "holds saxpy" in output(sys.executable, repo.root / "dist/src.app/main.pex")
+
+    # With no GPU, the call gets as far as it can.
+    call = re.search(r"```python\n(from vecops.*?)```", readme, re.DOTALL)[1]
+    given = "import numpy; x = y = numpy.ones(4, 'float32'); blocks = 1\n"
+    command = [sys.executable, "-c", given + call]
+    path = {"PYTHONPATH": str(repo.root / "dist/src.app/main.pex")}
+    said = subprocess.run(command, env=path, capture_output=True, text=True).stderr
+    assert "Launching a kernel needs CuPy" in said
+
+
+@pytest.mark.parametrize("way", ["git", "vendored"])
+def test_another_repository_can_install_the_plugin(new_repo, source, way):
+    repo = new_repo(plugins=REQUIREMENTS, pythonpath=["%(buildroot)s/pants-plugins"])
+    plugins = repo.root / "pants-plugins"
+    if way == "git":
+        url = f"git+file://{source}"
+        output(*PIP, "install", "--no-deps", "--no-build-isolation", "--target", plugins, url)
     else:
-        repo = new_repo(plugins=REQUIREMENTS, pythonpath=["%(buildroot)s/pants-plugins"])
-        plugins = repo.root / "pants-plugins"
-        if way == "git":
-            url = f"git+file://{source}"
-            output(*PIP, "install", "--no-deps", "--no-build-isolation", "--target", plugins, url)
-        else:
-            for package in ("pants_gpu", "pants_gpu_runtime"):
-                shutil.copytree(source / "src/python" / package, plugins / package)
+        for package in ("pants_gpu", "pants_gpu_runtime"):
+            shutil.copytree(source / "src/python" / package, plugins / package)
     repo.write(PROJECT)
     assert "DEPRECATED" not in repo.run("--no-pantsd", "package", "src/app:bin").stderr
     assert "holds fill" in output(sys.executable, repo.root / "dist/src.app/bin.pex")

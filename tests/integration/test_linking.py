@@ -44,6 +44,22 @@ CALLS = """\
     """
 
 
+def test_host_functions_know_the_number_classes(repo):
+    source = """\
+        #include <complex>
+        #include <cuda_fp16.h>
+        #include <cutlass/half.h>
+        namespace mine { struct half_t { short bits; }; }
+        extern "C" void f(const cutlass::half_t*, half*, std::complex<float>*, mine::half_t*) {}
+        """
+    build = "cuda_library(output='shared')\ncutlass_headers(name='c', version='4.3.5')"
+    repo.write({"src/k/BUILD": build, "src/k/a.cc": source})
+    repo.run("package", "src/k")
+    (function,) = repo.manifest("src.k/k")["functions"]
+    dtypes = [parameter["layout"]["to"].get("dtype") for parameter in function["parameters"]]
+    assert dtypes == ["float16", "float16", "complex64", None]
+
+
 def test_host_functions_are_typed_and_run_from_every_layout_with_no_gpu(repo):
     layouts = {
         **{layout: f"layout='{layout}'" for layout in ("zipapp", "packed", "loose")},

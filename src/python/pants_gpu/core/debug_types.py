@@ -22,6 +22,14 @@ def _unescaped(text: str) -> str:
     return raw.decode(errors="replace")
 
 
+def _class_name(name: str, namespace: str | None) -> str:
+    """As `known_class` takes it: mangled, if it is in a namespace."""
+    if namespace is None:
+        return name.replace("hip_bfloat16", "__hip_bfloat16", 1)
+    instances = {"complex<float>": "7complexIfE", "complex<double>": "7complexIdE"}
+    return f"_ZN{len(namespace)}{namespace}{instances.get(name, f'{len(name)}{name}')}E"
+
+
 class DebugTypes:
     def __init__(self, ir: str) -> None:
         self._nodes = {name: (kind, body) for name, kind, body in _NODE.findall(ir)}
@@ -87,7 +95,7 @@ class DebugTypes:
         if vector := _VECTOR.fullmatch(name):
             members = [(axis, layouts.builtin(vector[1])) for axis in "xyzw"[: int(vector[2])]]
             return layouts.struct(members, size if size & (size - 1) == 0 else 1)
-        if known := layouts.known_class(name.replace("hip_bfloat16", "__hip_bfloat16", 1)):
+        if known := layouts.known_class(_class_name(name, node.get("namespace"))):
             return known
         if "declaration" in node or "DIFlagFwdDecl" in node.get("flags", ""):
             return layouts.opaque()

@@ -40,6 +40,7 @@ BEGIN {
             die = open[part[2]] = part[3]
             tag = tags[die] = substr($5, 9, length($5) - 9)
             if (tag == "subprogram") functions[++total] = die
+            if (tags[open[part[2] - 1]] == "namespace") fields[die] = ", namespace: \\"" names[open[part[2] - 1]] "\\""
             if (tag ~ /^(member|inheritance|formal_parameter|unspecified_parameters|subrange_type)$/) kids[open[part[2] - 1]] = kids[open[part[2] - 1]] " " die
         } else if ($2 ~ /^DW_AT_name/) {
             names[die] = value()

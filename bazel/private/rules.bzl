@@ -116,7 +116,7 @@ def _library(name, scope, settings, suffixes, owned_flags, plan):
     is_shader = scope == "shader"
     language = struct(
         compiles = _shader_compiles if is_shader else _cpp_compiles,
-        kind = _shader_kind if is_shader else lambda _: "",
+        kind = _shader_kind if is_shader else (lambda _: ""),
         owned_flags = owned_flags,
         plan = plan,
         rule = name,

@@ -75,3 +75,8 @@ def test_an_assembler_error_is_blamed_on_the_users_line():
 @pytest.mark.parametrize("piece", [" ", "a", "1", " note\n", "k.cu(1): error: x\n"])
 def test_a_huge_log_is_reported_quickly(piece, quickly):
     assert ERROR in quickly(report, ERROR + "\n" + piece * (100_000 // len(piece)))
+
+
+def test_a_header_of_nvidias_libraries_names_the_field():
+    said = report("k.cu:1:10: fatal error: curand_kernel.h: No such file or directory")
+    assert "For `curand_kernel.h`, add `curand` to the target's `libraries`." in said

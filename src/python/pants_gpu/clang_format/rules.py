@@ -68,9 +68,9 @@ class ClangFormatRequest(FmtTargetsRequest):
 
 @rule
 async def partition_gpu_sources(
-    request: ClangFormatRequest.PartitionRequest,
+    request: ClangFormatRequest.PartitionRequest,  # type: ignore[type-arg]
     tool: ClangFormatSubsystem,
-    index: LibraryIndex,  # type: ignore[type-arg]
+    index: LibraryIndex,
 ) -> Partitions:  # type: ignore[type-arg]
     paths = {path for each in request.field_sets for path in index.libraries[each.address].paths}
     files = sorted(path for path in paths if path.endswith(_FORMATTED))
@@ -81,7 +81,7 @@ async def partition_gpu_sources(
 async def format_gpu_sources(
     request: ClangFormatRequest.Batch,
     tool: ClangFormatSubsystem,
-    platform: Platform,  # type: ignore[type-arg]
+    platform: Platform,
 ) -> FmtResult:
     lock = await load_lock(tool.locked().lock, **implicitly())
     tree = await fetch_tree(

@@ -107,6 +107,9 @@ def failure_report(label: str, logs: Sequence[StepLog]) -> str:
     text = merged(logs)
     lines += ["", text] if text else []
     for header in dict.fromkeys("".join(groups) for groups in _MISSING_HEADER.findall(text)):
+        if library := re.match(r"(cublas|curand|nvrtc|nccl|cudnn)\w*\.h$", header):
+            lines.append(f"\nFor `{header}`, add `{library[1]}` to the target's `libraries`.")
+            continue
         lines.append(
             f"\nNo target that {label} can see provides `{header}`. Put the file in some "
             "library's `sources`, then check the path, `include_dirs` and `dependencies`."

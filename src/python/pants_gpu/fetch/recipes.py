@@ -90,6 +90,7 @@ def _cuda(version: str, platform: str) -> list[Component]:
     parts = ("nvcc-dev", "nvvm-dev", "crt-dev", "cudart", "cudart-dev", "cudart-static", "cccl")
     cuda = [f"cuda-{tool}-tools" for tool in ("nvcc", "nvvm", "crt")]
     cuda += [f"cuda-{part}_{platform}" for part in (*parts, "driver-dev")]
+    cuda.append("cuda-profiler-api")
     host = [f"gxx_impl_{platform}={gcc}", f"sysroot_{platform}=2.28", "gawk"]
     return [
         Component("compiler", (pin, *cuda, *host), (*cuda, *_GCC_PACKAGES, *_AWK_PACKAGES)),

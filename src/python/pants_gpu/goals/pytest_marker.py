@@ -21,7 +21,7 @@ def _problem(marker: Any, gpus: list[str]) -> str | None:
     return next(filter(None, (module.library.problem() for module in marker.args)), None)
 
 
-@pytest.hookimpl(tryfirst=True)
+@pytest.hookimpl(tryfirst=True)  # type: ignore[untyped-decorator]
 def pytest_runtest_setup(item: Any) -> None:
     for marker in item.iter_markers("requires_gpu"):
         settings = json.loads(Path(__file__).with_suffix(".json").read_bytes())

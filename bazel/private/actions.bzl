@@ -60,7 +60,7 @@ def run_step(ctx, name, step, links, search_dirs = [], also_makes = []):
     return outputs
 
 def label_text(label):
-    return str(label).removeprefix("@@") if not label.repo_name else str(label)
+    return str(label) if label.repo_name else str(label).lstrip("@")
 
 def run_plan(ctx, plan, units, tools):
     """Registers every step.

@@ -18,7 +18,17 @@ def _run_tool(ctx, stage, job, links, outputs, also_makes = []):
     return run_step(ctx, stage, step, links, also_makes = also_makes)
 
 def place_instances(ctx, sources, files, include_dirs):
-    """For each of `sources`, a header of the instances that belong in it."""
+    """Decides which source holds each template instance.
+
+    Args:
+      ctx: the rule's.
+      sources: the Files that are compiled.
+      files: a depset of all that they may read.
+      include_dirs: a depset.
+
+    Returns:
+      For each of `sources`, a header of the instances that belong in it.
+    """
     outputs = {step_path(source): "{}.instances".format(index) for index, source in enumerate(sources)}
     links = {step_path(file): file for file in files.to_list()}
     job = {"files": list(links), "include_dirs": include_dirs.to_list(), "instantiate": ctx.attr.instantiate, "outputs": outputs}

@@ -69,7 +69,15 @@ def check_settings(label, settings, owned):
 
 def check_python_module(label, name):
     # type: (str, str) -> str
-    """The message for a `python_module` that could not be imported, or an empty string."""
+    """Finds a `python_module` that could not be imported.
+
+    Args:
+      label: the target, for messages.
+      name: the field's value.
+
+    Returns:
+      The message, or an empty string.
+    """
     for part in name.split("."):
         if not _is_identifier("".join([part[i] if part[i] <= "~" else "_" for i in range(len(part))])):
             return "{} has `python_module` set to `{}`. Use a dotted name, such as `my_package.kernels`.".format(label, name)
@@ -77,7 +85,16 @@ def check_python_module(label, name):
 
 def check_include_dir(label, package, directory):
     # type: (str, str, str) -> str
-    """The message for a directory that is outside the repository, or an empty string."""
+    """Finds an include directory that is outside the repository.
+
+    Args:
+      label: the target, for messages.
+      package: the directory of its BUILD file.
+      directory: an entry of `include_dirs`.
+
+    Returns:
+      The message, or an empty string.
+    """
     depth = -1 if directory.startswith("/") else 0
     for part in (package + "/" + directory).split("/"):
         if depth >= 0 and part not in ["", "."]:

@@ -15,7 +15,15 @@ def quote(word):
 
 def script(commands, outputs):
     # type: (list[list[str]], list[str]) -> str
-    """A shell line that runs each command, every word taken literally, and fails if an output is missing."""
+    """Joins a step's commands.
+
+    Args:
+      commands: each one's words, which are taken literally.
+      outputs: the files that they must make.
+
+    Returns:
+      A shell line that stops at the first failure, and fails if an output is missing.
+    """
     lines = [" ".join([quote(word) for word in command]) for command in commands]
     check = "{{ [ -f {0} ] || {{ echo error: no {0} was made >&2; false; }}; }}"
     lines += [check.format(quote(output)) for output in outputs]
@@ -26,7 +34,14 @@ def script(commands, outputs):
 
 def path_hash(path_bytes):
     # type: (list[int]) -> str
-    """FNV-1a, since Starlark has no hashlib. It tells apart the private symbols of two sources."""
+    """Tells apart the private symbols of two sources.
+
+    Args:
+      path_bytes: a source's path.
+
+    Returns:
+      Its FNV-1a hash in decimal, since Starlark has no hashlib.
+    """
     value = 0xcbf29ce484222325
     for byte in path_bytes:
         value = (value ^ byte) * 0x100000001b3 % (1 << 64)

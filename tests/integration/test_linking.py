@@ -165,10 +165,17 @@ def test_a_diamond_is_linked_once_at_its_consumer(repo, rule, suffix, fields, im
         assert all(used["registers"] for used in manifest["kernels"][0]["archs"].values())
 
 
-@pytest.mark.parametrize(("rule", "suffix"), [("cuda_library", "cu"), ("hip_library", "hip")])
-def test_an_undefined_device_function_fails_the_build_by_its_readable_name(repo, rule, suffix):
+@pytest.mark.parametrize(
+    ("build", "suffix"),
+    [
+        ("cuda_library(rdc=True)", "cu"),
+        ("cuda_library(lto=True)", "cu"),
+        ("hip_library(rdc=True)", "hip"),
+    ],
+)
+def test_an_undefined_device_function_fails_the_build_by_its_readable_name(repo, build, suffix):
     source = "namespace n { __device__ int absent(float); } __global__ void k() { n::absent(1); }"
-    repo.write({"src/k/BUILD": f"{rule}(rdc=True)", f"src/k/a.{suffix}": source})
+    repo.write({"src/k/BUILD": build, f"src/k/a.{suffix}": source})
     message = repo.fail("--hip-archs=['gfx942']", "package", "src/k")
     assert "src/k:k failed to link" in message
     assert "n::absent(float)" in message
@@ -194,6 +201,10 @@ def test_a_ready_made_archive_and_dynamic_parallelism_link(repo, tmp_path):
     repo.run("package", "::")
     for variant in "ab":
         assert list(repo.kernels(f"src.k/k@lto={variant}")) == ["child", "parent"]
+        image = repo.root / f"dist/src.k/k@lto={variant}/k.sm_90.cubin"
+        symbols = map(str.split, output(tools / "readelf", "-sW", image).splitlines())
+        defined = {words[-1] for words in symbols if "FUNC" in words and "UND" not in words}
+        assert {"_Z6parentPi", "__cudaCDP2LaunchDeviceV2"} <= defined
 
 
 def test_a_library_is_fetched_when_named_and_its_absence_names_the_requirement(repo):

@@ -143,10 +143,14 @@ def _archive_inputs(archives):
     # type: (list[str]) -> dict[str, list[str]]
     return {"{}.a".format(index): ["", source] for index, source in enumerate(archives)}
 
-def _lto_flags(toolkit):
-    # type: (dict) -> list[str]
-    """Without --compile-only, the optimised code cannot call the device runtime."""
-    return ["-dlto", "-nvvmpath=" + toolkit["nvvm"], "-Xptxas", "--compile-only,-v"]
+def _with_lto(step, toolkit):
+    # type: (dict, dict) -> dict
+    """Adds an empty host object: without one, nvlink leaves out the device runtime, or drops kernels."""
+    number = step["arch"].replace("sm_", "")
+    empty = [".gpu/cuda/bin/nvcc", "-ccbin", ".gpu/cuda/bin/g++", "-w", "-dc", "--objdir-as-tempdir", "empty.cu"]
+    empty.append("-gencode=arch=compute_{0},code=lto_{0}".format(number))
+    link = step["commands"][0] + ["empty.o", "-dlto", "-nvvmpath=" + toolkit["nvvm"], "-Xptxas", "-v"]
+    return dict(step, commands = [empty, link], files = {"empty.cu": ""})
 
 def plan_device_link(settings, name, relocatable, archives, toolkit):
     # type: (dict, str, list[dict], list[str], dict) -> dict
@@ -170,9 +174,9 @@ def plan_device_link(settings, name, relocatable, archives, toolkit):
         inputs = {"{}.{}".format(index, image["from"][1].split(".")[-1]): image["from"] for index, image in enumerate(group)}
         inputs.update(_archive_inputs(archives))
         command = [".gpu/cuda/bin/nvlink", "-v", "--arch=" + arch, "-o", "unit.cubin"] + list(inputs)
-        command += _nvlink_flags(settings, toolkit) + (_lto_flags(toolkit) if settings["lto"] else [])
+        step = _link_step(arch, command + _nvlink_flags(settings, toolkit), inputs, "unit.cubin", settings["lto"])
         key = arch + ".link"
-        steps[key] = _link_step(arch, command, inputs, "unit.cubin", settings["lto"])
+        steps[key] = _with_lto(step, toolkit) if settings["lto"] else step
         images.append({"arch": arch, "facts": {}, "file": "{}.{}.cubin".format(name, arch), "from": [key, "unit.cubin"], "source": ""})
         parts += [dict(image, facts = dict(image["facts"], usage = [key, "log"])) for image in group]
     return {"images": images, "parts": parts, "steps": steps}

@@ -29,6 +29,8 @@ class Workspace:
         for path in root.rglob("BUILD.bazel"):
             path.write_text(path.read_text().replace('"//bazel:', '"@pants_gpu//bazel:'))
         self.write({"MODULE.bazel": MODULE.replace("path/to/pants-gpu", str(CHECKOUT))})
+        # Bazel's sandbox has a /tmp of its own, which would hide a checkout that is under /tmp.
+        self.write({".bazelrc": f"build '--sandbox_add_mount_pair={CHECKOUT}'"})
 
     def bazel(self, *args, code=0):
         command = [BAZEL, f"--output_base={self.root}.out", *args]

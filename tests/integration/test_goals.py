@@ -47,10 +47,10 @@ def test_tailor_adopts_an_existing_project(repo):
     repo.run("tailor", "::")
     assert repo.run("list", "::").stdout.splitlines() == [
         "//:root",
-        "src/p/my shaders:shaders",
         "src/p/include:headers",
         "src/p/k:hip_kernels",
         "src/p/k:kernels",
+        "src/p/my shaders:shaders",
         "src/p/util:headers",
     ]
     repo.run("tailor", "--check", "::")

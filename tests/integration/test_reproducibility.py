@@ -33,7 +33,7 @@ FILES = {
         #include <cassert>
         #include "h.cuh"
         namespace { __device__ int calls; }
-        static __global__ void k(float* x) { assert(x); *x = sinf(calls++) + where()[calls]; }
+        static __global__ void k(float* x) { assert(x); *x = sinf(calls++) + *where(); }
         """,
     "src/k/host/d.cc": 'namespace { int n; }\nextern "C" const char* f() { return __FILE__ + n++; }',
     "src/k/c.comp": '#version 450\n#include "h.glsl"\nvoid main() { helper(); }',

@@ -29,7 +29,7 @@ def test_a_packaged_program_runs_its_shaders_on_lavapipe(repo):
     for directory in ("cuda/shaders", "cuda/common", "python/examples"):
         shutil.copytree(CHECKOUT / "src" / directory, repo.root / "src" / Path(directory).name)
     before = set(repo.root.glob("src/**/*"))
-    repo.run("package", "src/examples:vulkan")
+    repo.run("--build-patterns=['BUILD']", "package", "src/examples:vulkan")
     assert set(repo.root.glob("src/**/*")) == before
     mesa = tool("lavapipe")
     driver = repo.root / "lavapipe.json"

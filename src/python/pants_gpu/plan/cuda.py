@@ -61,7 +61,8 @@ _SPLIT_PRELUDE = """
 /^# [0-9]+ "/ {
     given = $3 ~ /^"</
     line = $2
-    file = $3 ($0 ~ /" ([12] )?3/ ? " 3 4" : "")
+    match($0, /".*"/)
+    file = substr($0, RSTART, RLENGTH) ($0 ~ /" ([12] )?3( 4)?$/ ? " 3 4" : "")
     print > "prelude.cup"
     next
 }

@@ -6,7 +6,10 @@ A plan file cannot import another, so `using` holds the others' functions by nam
 def _with_headers(using, settings, consumer, toolkit):
     # type: (dict, dict, dict, dict) -> dict
     headers = using["locations"](using["library_components"](settings), "include", toolkit)
-    return dict(settings, headers = headers, lto = consumer["lto"] and settings["rdc"], hip = consumer["hip"])
+
+    # nvcc refuses to optimise at link time what it compiles for a debugger.
+    lto = consumer["lto"] and settings["rdc"] and "full" not in [consumer["debug_info"], settings["debug_info"]]
+    return dict(settings, headers = headers, lto = lto, hip = consumer["hip"])
 
 def _host_plan(using, name, parts, archives, archs, toolkit):
     # type: (dict, str, list[dict], list[str], dict, dict) -> dict

@@ -132,6 +132,9 @@ def hip_host_step(settings, unit, archs, toolkit, host_flags):
     """
     command = _clang(settings, unit, archs, toolkit) + ["--offload-host-only", "-c", "-o", "unit.o"]
     command += host_flags + ["-gdwarf-4", "-fstandalone-debug"]
+
+    # For the host alone, the driver drops -cuid, and two sources then define the same symbols.
+    command += ["-Xclang", "-cuid=" + unit["path_hash"]]
     command += [] if settings["rdc"] else ["-Xclang", "-fcuda-include-gpubinary", "-Xclang", "unit.hipfb"]
     return {
         "arch": "the host",

@@ -12,6 +12,7 @@ FILES = {
             cuda_library(name=f"so_{level}", output="shared", **linked)
             cuda_library(name=f"a_{level}", output="static", rdc=True, **linked)
             cuda_library(name=f"lto_{level}", lto=True, debug_info=level, sources=["private.cu"])
+            cuda_library(name=f"lto_so_{level}", output="shared", lto=True, debug_info=level, sources=["private.cu"])
             hip_library(name=f"hip_so_{level}", output="shared", rdc=level == "lines", debug_info=level, archs=["gfx942"])
         cuda_library(name="control", sources=["control/a.cu"])
         """,

@@ -196,7 +196,9 @@ def object_link_step(settings, objects, archives, archs):
     """
     inputs = {"{}.o".format(index): item["from"] for index, item in enumerate(objects)}
     inputs.update(_archive_inputs(archives))
-    command = [".gpu/cuda/bin/nvcc", "-ccbin", ".gpu/cuda/bin/g++", "-dlink", "--objdir-as-tempdir", "-o", "unit.o"]
+
+    # Without --keep, temporary files are named by the process id, which debug information records.
+    command = [".gpu/cuda/bin/nvcc", "-ccbin", ".gpu/cuda/bin/g++", "-dlink", "--keep", "-o", "unit.o"]
     command += ["-Xcompiler=-fPIC,-no-canonical-prefixes"] + (["-G"] if settings["debug_info"] == "full" else [])
     command += ["-gencode=arch={},code={}".format(arch["virtual"], arch["arch"]) for arch in archs]
     command += ["-dlto"] if settings["lto"] else []

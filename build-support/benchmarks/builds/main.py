@@ -45,7 +45,8 @@ def build_checked(builder: Builder, change: str) -> None:
 
 def from_remote_cache(root: Path, workload: Workload, repeats: int, times: Times) -> None:
     port = free_port()
-    server = subprocess.Popen([CHECKOUT / "build-support/remote-server", "cache", str(port)])
+    serve = [str(CHECKOUT / "build-support/remote-server"), "cache", str(port)]
+    server = subprocess.Popen(serve, stdout=subprocess.DEVNULL)
     options = [f"--remote-store-address=grpc://127.0.0.1:{port}", "--remote-cache-read"]
     options += ["--remote-cache-write", "--session-end-tasks-timeout=600"]
     options += ["--cache-content-behavior=validate"]

@@ -21,6 +21,10 @@ from pants.source.source_root import OptionalSourceRoot, SourceRootRequest
 
 _T = TypeVar("_T")
 
+# This release gives every CreateDigest the same hash, so the engine compares each new one with all
+# that it has seen, and a build of thousands of sources takes quadratic time.
+fs.CreateDigest.__hash__ = tuple.__hash__  # type: ignore[method-assign]
+
 concurrently = MultiGet
 goal_rule = rules.goal_rule
 EnvironmentField = environments.EnvironmentField

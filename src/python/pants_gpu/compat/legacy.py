@@ -23,7 +23,7 @@ _T = TypeVar("_T")
 
 # This release gives every CreateDigest the same hash, so the engine compares each new one with all
 # that it has seen, and a build of thousands of sources takes quadratic time.
-fs.CreateDigest.__hash__ = tuple.__hash__  # type: ignore[method-assign]
+fs.CreateDigest.__hash__ = tuple.__hash__  # type: ignore[assignment]
 
 concurrently = MultiGet
 goal_rule = rules.goal_rule

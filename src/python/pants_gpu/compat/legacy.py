@@ -13,7 +13,9 @@ from pants.engine import fs, rules, target
 from pants.engine.addresses import Addresses
 from pants.engine.env_vars import EnvironmentVars, EnvironmentVarsRequest
 from pants.engine.environment import EnvironmentName
-from pants.engine.internals.native_engine import ProcessExecutionEnvironment
+from pants.engine.internals.native_engine import (
+    ProcessExecutionEnvironment as ProcessExecutionEnvironment,
+)
 from pants.engine.internals.selectors import Get, MultiGet
 from pants.engine.platform import Platform
 from pants.engine.process import FallibleProcessResult, Process

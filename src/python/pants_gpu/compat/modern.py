@@ -7,6 +7,7 @@ from pants.core.environments.rules import EnvironmentNameRequest, resolve_enviro
 from pants.core.environments.target_types import EnvironmentField
 from pants.core.util_rules.env_vars import environment_vars_subset
 from pants.engine.environment import EnvironmentName
+from pants.engine.internals import native_engine
 from pants.engine.internals.graph import (
     determine_explicitly_provided_dependencies,
     hydrate_sources,
@@ -18,12 +19,8 @@ from pants.engine.internals.native_engine import ProcessExecutionEnvironment
 from pants.engine.internals.selectors import concurrently
 from pants.engine.intrinsics import (
     add_prefix,
-    create_digest,
     digest_to_snapshot,
     execute_process,
-    get_digest_contents,
-    get_digest_entries,
-    merge_digests,
     path_globs_to_digest,
     remove_prefix,
 )
@@ -32,7 +29,21 @@ from pants.engine.rules import goal_rule, implicitly, rule
 from pants.engine.target import ExplicitlyProvidedDependenciesRequest
 from pants.source.source_root import get_optional_source_root
 
-execute_process_in = execute_process
+
+def _unrecorded(intrinsic: Any) -> Callable[..., Any]:
+    """Pants's own wrappers are rules, so the daemon would keep every file that they read."""
+
+    async def call(*arguments: Any) -> Any:
+        return await intrinsic(*arguments)
+
+    return call
+
+
+create_digest = _unrecorded(native_engine.create_digest)
+execute_process_in = _unrecorded(native_engine.execute_process)
+get_digest_contents = _unrecorded(native_engine.get_digest_contents)
+get_digest_entries = _unrecorded(native_engine.get_digest_entries)
+merge_digests = _unrecorded(native_engine.merge_digests)
 
 
 def in_environment(called: Any, output: type, request_type: type) -> Callable[..., Any]:
@@ -58,6 +69,7 @@ __all__ = [
     "EnvironmentField",
     "EnvironmentNameRequest",
     "ExplicitlyProvidedDependenciesRequest",
+    "ProcessExecutionEnvironment",
     "add_prefix",
     "concurrently",
     "create_digest",

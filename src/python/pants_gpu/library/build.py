@@ -8,20 +8,36 @@ from dataclasses import dataclass
 from typing import Any
 
 from pants.engine.fs import CreateDigest, Digest, FileEntry
+from pants.engine.rules import Rule, collect_rules
 from pants.engine.target import Target
 from pants.engine.unions import UnionMembership
 
-from pants_gpu.compat import concurrently, create_digest, get_digest_contents, implicitly
+from pants_gpu.compat import (
+    ProcessExecutionEnvironment,
+    concurrently,
+    create_digest,
+    get_digest_contents,
+    implicitly,
+    rule,
+)
 from pants_gpu.core import diagnostics
 from pants_gpu.core.diagnostics import StepLog
 from pants_gpu.core.errors import GpuBuildError
 from pants_gpu.core.manifest import MANGLED
 from pants_gpu.library.planning import Plan, plan_for
-from pants_gpu.library.steps import Step, StepResult, files_by_path, link_steps, run_step
+from pants_gpu.library.steps import Placement, Step, StepResult, files_by_path, link_steps, run_step
+from pants_gpu.toolchain.subsystem import GpuSubsystem
 from pants_gpu.toolchain.trees import TreeRequest, fetch_tree
 
 
 @dataclass(frozen=True)
+class BuildRequest:
+    plan: Plan
+    # As for `Placement`.
+    trial: int = 0
+
+
+@dataclass(frozen=True, eq=False)
 class Build:
     """A plan whose tools are at hand."""
 
@@ -29,6 +45,7 @@ class Build:
     sources: Mapping[str, Digest]
     tools: Mapping[str, Digest]
     steps: Mapping[str, Step]
+    placement: Placement
 
     def needed_for(self, names: Iterable[str]) -> list[str]:
         """The named steps and all that they wait for, each after its inputs."""
@@ -45,15 +62,24 @@ class Build:
         return list(needed)
 
 
-async def prepare(planned: Plan, trial: int = 0) -> Build:
+@rule
+async def prepare_build(
+    request: BuildRequest, gpu: GpuSubsystem, environment: ProcessExecutionEnvironment
+) -> Build:
+    planned = request.plan
     plan = json.loads(planned.json)
     tools = {name: tool for name, tool in planned.tools.items() if isinstance(tool, Digest)}
     wanted = {name: tool for name, tool in planned.tools.items() if isinstance(tool, TreeRequest)}
     if plan["steps"]:
         trees = await concurrently(fetch_tree(request) for request in wanted.values())
         tools.update({name: tree.digest for name, tree in zip(wanted, trees)})
-    steps = link_steps(plan["steps"], planned.sources, tools, trial)
-    return Build(plan, planned.sources, tools, steps)
+    placement = Placement(environment, gpu.max_heavy_compiles, request.trial)
+    steps = link_steps(plan["steps"], planned.sources, tools, placement)
+    return Build(plan, planned.sources, tools, steps, placement)
+
+
+async def prepare(plan: Plan, trial: int = 0) -> Build:
+    return await prepare_build(BuildRequest(plan, trial), **implicitly())
 
 
 async def read_file(entry: FileEntry) -> bytes:
@@ -81,7 +107,7 @@ async def demangle(build: Build, names: list[str]) -> dict[str, str]:
         "files": {"names": "\n".join(names)},
         "tools": demangler["tools"],
     }
-    result = await run_step(link_steps({"": spec}, {}, build.tools)[""], **implicitly())
+    result = await run_step(link_steps({"": spec}, {}, build.tools, build.placement)[""])
     if result.exit_code or len(result.log.splitlines()) != len(names):
         raise GpuBuildError(f"Cannot demangle the kernels' names: {result.log}")
     return dict(zip(names, result.log.splitlines()))
@@ -94,7 +120,7 @@ async def demangled_text(build: Build, text: str) -> str:
 
 async def _run(build: Build, names: Iterable[str]) -> dict[str, StepResult]:
     needed = build.needed_for(names)
-    results = await concurrently(run_step(build.steps[name], **implicitly()) for name in needed)
+    results = await concurrently(run_step(build.steps[name]) for name in needed)
     return dict(zip(needed, results))
 
 
@@ -155,3 +181,7 @@ async def run_steps(
             report = await demangled_text(build, report)
         raise GpuBuildError(report)
     return results, diagnostics.merged(logs.values())
+
+
+def rules() -> list[Rule]:
+    return [*collect_rules()]

@@ -89,7 +89,7 @@ class BundleRequest:
     target: Target
     # Whether to add the files for users of other languages, which a program does not carry.
     complete: bool = False
-    # As for `Step`.
+    # As for `Placement`.
     trial: int = 0
 
 

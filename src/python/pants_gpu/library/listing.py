@@ -47,8 +47,8 @@ async def _disassemble(build: Build, file: list[str]) -> str:
         "tools": tool["tools"],
     }
     specs = {name: build.steps[name].spec for name in build.needed_for([file[0]])}
-    step = link_steps({**specs, "": spec}, build.sources, build.tools)[""]
-    result = await run_step(step, **implicitly())
+    step = link_steps({**specs, "": spec}, build.sources, build.tools, build.placement)[""]
+    result = await run_step(step)
     if result.exit_code:
         raise GpuBuildError(f"Cannot disassemble {file[0]}: {result.log}")
     return result.log

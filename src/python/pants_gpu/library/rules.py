@@ -17,11 +17,22 @@ from pants_gpu.goals import (
     tailor,
     test,
 )
-from pants_gpu.library import bundle, files, inference, listing, planning, python, steps, units
+from pants_gpu.library import (
+    build,
+    bundle,
+    files,
+    inference,
+    listing,
+    planning,
+    python,
+    steps,
+    units,
+)
 from pants_gpu.toolchain import locks, system
 
 
 def rules() -> list[Rule | UnionRule]:
     goals = (check, doctor, export, lock, package, report, repro, selection, tailor, test)
-    modules = (*goals, bundle, files, inference, listing, locks, python, steps, system, units)
+    library = (build, bundle, files, inference, listing, python, steps, units)
+    modules = (*goals, *library, locks, system)
     return [*collect_rules(planning), *(rule for module in modules for rule in module.rules())]

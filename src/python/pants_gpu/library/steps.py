@@ -16,18 +16,17 @@ from pants.util.frozendict import FrozenDict
 from pants.util.logging import LogLevel
 
 from pants_gpu.compat import (
+    ProcessExecutionEnvironment,
     add_prefix,
     concurrently,
     create_digest,
-    execute_process,
+    execute_process_in,
     get_digest_entries,
-    implicitly,
     merge_digests,
     rule,
 )
 from pants_gpu.core.errors import GpuBuildError
 from pants_gpu.plan.step import STEP_ENV, script
-from pants_gpu.toolchain.subsystem import GpuSubsystem
 
 # The file by which a plan refers to what a step printed.
 LOG = "log"
@@ -55,6 +54,16 @@ done
 
 
 @dataclass(frozen=True)
+class Placement:
+    """Where steps run. If they read this from the options, every run would check them all again."""
+
+    environment: ProcessExecutionEnvironment
+    max_heavy_compiles: int
+    # One of TRIALS, or 0 for an ordinary build.
+    trial: int
+
+
+@dataclass(frozen=True)
 class Step:
     """A step with all that it needs. Equal keys mean equal work, whichever target asks."""
 
@@ -65,15 +74,14 @@ class Step:
     tools: Mapping[str, Digest] = field(compare=False)
     # The step that makes each input, by the input's name in the sandbox.
     producers: Mapping[str, Step] = field(compare=False)
-    # One of TRIALS, or 0 for an ordinary build.
-    trial: int
+    placement: Placement
 
 
 def link_steps(
     specs: Mapping[str, Mapping[str, Any]],
     sources: Mapping[str, Digest],
     tools: Mapping[str, Digest],
-    trial: int = 0,
+    placement: Placement,
 ) -> dict[str, Step]:
     """A plan lists each step after those that it takes inputs from."""
     steps: dict[str, Step] = {}
@@ -86,7 +94,7 @@ def link_steps(
         parts = [digest.fingerprint for digest in (*units.values(), *mounts.values())]
         parts += [producer.key for producer in producers.values()]
         key = hashlib.sha256(json.dumps([spec, parts]).encode()).hexdigest()
-        steps[name] = Step(key, spec, units, mounts, producers, trial)
+        steps[name] = Step(key, spec, units, mounts, producers, placement)
     return steps
 
 
@@ -105,9 +113,9 @@ async def files_by_path(digest: Digest) -> dict[str, FileEntry]:
 
 
 @rule
-async def run_step(step: Step, gpu: GpuSubsystem) -> StepResult:
-    spec = step.spec
-    results = await concurrently(run_step(p, **implicitly()) for p in step.producers.values())
+async def run_step(step: Step) -> StepResult:
+    spec, placement = step.spec, step.placement
+    results = await concurrently(run_step(p) for p in step.producers.values())
     if any(result.exit_code != 0 for result in results):
         return StepResult(None)
     made = {path: result.files for path, result in zip(step.producers, results)}
@@ -121,10 +129,10 @@ async def run_step(step: Step, gpu: GpuSubsystem) -> StepResult:
     if "reads" in spec:
         inputs = await merge_digests(MergeDigests([inputs, step.sources[spec["reads"]]]))
     description = f"Compile {spec['source'] or 'a library'} for {spec['arch']} ({spec['stage']})"
-    directory, variables = TRIALS.get(step.trial, ("", {}))
+    directory, variables = TRIALS.get(placement.trial, ("", {}))
     if directory:
         inputs = await add_prefix(AddPrefix(inputs, directory))
-    limit = gpu.max_heavy_compiles if spec.get("heavy") else 0
+    limit = placement.max_heavy_compiles if spec.get("heavy") else 0
     slots = {"pants_gpu_slots": posixpath.join(directory, f".gpu-slots-{limit}")}
     process = Process(
         ["/bin/sh", "-c", _TAKE_A_SLOT + script(spec["commands"], spec["outputs"])],
@@ -133,14 +141,14 @@ async def run_step(step: Step, gpu: GpuSubsystem) -> StepResult:
         immutable_input_digests={posixpath.join(directory, m): d for m, d in step.tools.items()},
         append_only_caches=slots if limit > 0 else {},
         working_directory=directory or None,
-        cache_scope=ProcessCacheScope.PER_SESSION if step.trial else ProcessCacheScope.SUCCESSFUL,
+        cache_scope=ProcessCacheScope.PER_SESSION if directory else ProcessCacheScope.SUCCESSFUL,
         output_files=spec["outputs"],
         description=description,
         level=LogLevel.DEBUG,
         # Racing a remote cache would start a compiler, and so fetch the toolchain, on a hit.
         remote_cache_speculation_delay_millis=10_000,
     )
-    result = await execute_process(process, **implicitly())
+    result = await execute_process_in(process, placement.environment)
     outputs = await files_by_path(result.output_digest)
     missing = [path for path in spec["outputs"] if path not in outputs]
     if missing and result.exit_code == 0:

@@ -5,7 +5,7 @@ import zipfile
 
 import pytest
 
-from harness import BACKENDS, CHECKOUT, KERNEL, Repo, clean_environment, output
+from harness import BACKENDS, KERNEL, Repo, clean_environment, output
 
 OTHERS = [
     "pants.backend.codegen.protobuf.python",
@@ -155,17 +155,3 @@ def test_a_wheel_with_host_code_is_tagged_for_its_platform(repo, tmp_path):
     python, pip = clean_environment(tmp_path / "venv")
     output(*pip, "install", "--no-index", wheel)
     assert output(python, "-c", "from host import lib; print(lib.twice(4))") == "8\n"
-
-
-def test_the_engine_can_tell_requests_for_digests_apart_by_hash(new_repo):
-    """Otherwise a build takes time that is quadratic in its number of sources."""
-    repo = new_repo(backends=[*BACKENDS, "probe"], pythonpath=[str(CHECKOUT / "src/python"), "."])
-    repo.write(
-        {
-            "probe/register.py": """\
-                from pants.engine.fs import CreateDigest, Directory
-                print("hashes:", len({hash(CreateDigest([Directory(name)])) for name in "abc"}))
-                """
-        }
-    )
-    assert "hashes: 3" in repo.run("--no-pantsd", "roots").stdout

@@ -25,7 +25,15 @@ from pants_gpu.core.diagnostics import StepLog
 from pants_gpu.core.errors import GpuBuildError
 from pants_gpu.core.manifest import MANGLED
 from pants_gpu.library.planning import Plan, plan_for
-from pants_gpu.library.steps import Placement, Step, StepResult, files_by_path, link_steps, run_step
+from pants_gpu.library.steps import (
+    Placement,
+    Step,
+    StepResult,
+    files_by_path,
+    link_steps,
+    run_all,
+    run_step,
+)
 from pants_gpu.toolchain.subsystem import GpuSubsystem
 from pants_gpu.toolchain.trees import TreeRequest, fetch_tree
 
@@ -120,8 +128,7 @@ async def demangled_text(build: Build, text: str) -> str:
 
 async def _run(build: Build, names: Iterable[str]) -> dict[str, StepResult]:
     needed = build.needed_for(names)
-    results = await concurrently(run_step(build.steps[name]) for name in needed)
-    return dict(zip(needed, results))
+    return dict(zip(needed, await run_all([build.steps[name] for name in needed])))
 
 
 async def _logs(build: Build, results: Mapping[str, StepResult]) -> dict[str, StepLog]:

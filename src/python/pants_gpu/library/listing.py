@@ -10,7 +10,7 @@ from pants.engine.rules import Rule, collect_rules
 from pants.engine.target import Target
 from pants.engine.unions import UnionMembership
 
-from pants_gpu.compat import implicitly, rule
+from pants_gpu.compat import rule
 from pants_gpu.core.errors import GpuBuildError
 from pants_gpu.core.listings import machine_code_of, ptx_of
 from pants_gpu.library.build import (

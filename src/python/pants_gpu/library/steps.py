@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 import json
 import posixpath
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -37,6 +37,11 @@ TRIALS = {
     1: ("gpu-repro-a", {"TZ": "WEST12", "USER": "a", "HOME": "/a"}),
     2: ("gpu-repro-b/somewhere-else", {"TZ": "EAST-14", "USER": "other", "HOME": "/other"}),
 }
+
+# The keys of the steps that wait in the engine, where each takes up to 150 kB. All libraries share
+# this. It decides when a step starts, and never what it makes.
+_queued: set[str] = set()
+_FULL_QUEUE = 500
 
 # Waits for one of N locks, if a named cache is mounted at .gpu-slots-N. Every step starts with
 # this, and named caches are in no key, so the limit changes none.
@@ -149,6 +154,7 @@ async def run_step(step: Step) -> StepResult:
         remote_cache_speculation_delay_millis=10_000,
     )
     result = await execute_process_in(process, placement.environment)
+    _queued.discard(step.key)
     outputs = await files_by_path(result.output_digest)
     missing = [path for path in spec["outputs"] if path not in outputs]
     if missing and result.exit_code == 0:
@@ -159,6 +165,21 @@ async def run_step(step: Step) -> StepResult:
         )
     log = (result.stdout + result.stderr).decode(errors="replace")
     return StepResult(result.exit_code, log, FrozenDict(outputs))
+
+
+async def run_all(steps: Sequence[Step]) -> Sequence[StepResult]:
+    """One at a time while the queue is full, so each must come after those that make its inputs."""
+    for step in steps:
+        # The rest could wait minutes behind a heavy one, while cores stood idle.
+        if len(_queued) < _FULL_QUEUE or step.spec.get("heavy"):
+            break
+        await run_step(step)
+    keys = [step.key for step in steps]
+    _queued.update(keys)
+    try:
+        return await concurrently(run_step(step) for step in steps)
+    finally:
+        _queued.difference_update(keys)
 
 
 def rules() -> list[Rule]:

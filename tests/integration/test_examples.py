@@ -1,0 +1,42 @@
+"""The examples, and those in extras/, build to the bytes that tests/snapshots/ records."""
+
+import hashlib
+import shutil
+import zipfile
+
+import pytest
+
+from harness import CHECKOUT, PANTS, output
+from snapshot import assert_snapshot
+
+# Pex's own code differs between its releases, and the runtime is copied from src/python as it is.
+NOT_BUILT = (".bootstrap/", "__pex__/", "__main__.py", "PEX-INFO", "pants_gpu_runtime/")
+
+
+def checksums(dist):
+    files = {}
+    for path in filter(lambda path: path.is_file(), dist.rglob("*")):
+        name = str(path.relative_to(dist))
+        if path.suffix == ".pex":
+            with zipfile.ZipFile(path) as pex:
+                members = [
+                    m for m in pex.namelist() if not m.startswith(NOT_BUILT) and m[-1] != "/"
+                ]
+                files.update({f"{name}/{member}": pex.read(member) for member in members})
+        else:
+            files[name] = path.read_bytes()
+    return "".join(f"{hashlib.sha256(files[n]).hexdigest()[:16]}  {n}\n" for n in sorted(files))
+
+
+@pytest.fixture(scope="module")
+def clone(tmp_path_factory):
+    copy = tmp_path_factory.mktemp("examples") / "clone"
+    shutil.copytree(CHECKOUT, copy, symlinks=True, ignore=shutil.ignore_patterns(".*", "dist"))
+    return copy
+
+
+@pytest.mark.parametrize("directory", [".", "extras/linked", "extras/rust"])
+def test_packaging_everything_gives_the_recorded_bytes(clone, directory):
+    output(PANTS, "--no-pantsd", "package", "::", cwd=clone / directory)
+    name = directory.rpartition("/")[2].replace(".", "examples")
+    assert_snapshot(f"{name}.sha256", checksums(clone / directory / "dist"))

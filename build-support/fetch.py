@@ -10,9 +10,9 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "src/python"))
 
-from pants_gpu.core.errors import GpuBuildError
-from pants_gpu.core.lock import host_platform, parse_lock
+from pants_gpu.errors import GpuBuildError
 from pants_gpu.fetch.download import Network
+from pants_gpu.fetch.lock import host_platform, parse_lock
 from pants_gpu.fetch.recipes import CUTLASS_FILES, tree_source
 from pants_gpu.fetch.trees import ensure_tree
 

@@ -65,9 +65,9 @@ def import_fetcher(home: Path) -> None:
 
 
 def conda_tree(home: Path, component: str, lock_file: Path = PINS / "locks/tools.toml") -> Path:
-    from pants_gpu.core.errors import GpuBuildError
-    from pants_gpu.core.lock import host_platform, parse_lock
+    from pants_gpu.errors import GpuBuildError
     from pants_gpu.fetch.download import Network
+    from pants_gpu.fetch.lock import host_platform, parse_lock
     from pants_gpu.fetch.recipes import tree_source
     from pants_gpu.fetch.trees import ensure_tree
 

@@ -15,8 +15,8 @@ from provision import PINS, REPOSITORY
 
 sys.path.insert(0, str(REPOSITORY / "src/python"))
 
-from pants_gpu.core.lock import Lock, Package, render_lock
 from pants_gpu.fetch.download import Network
+from pants_gpu.fetch.lock import Lock, Package, render_lock
 from pants_gpu.fetch.locking import make_lock
 from pants_gpu.fetch.solve import solve_component
 

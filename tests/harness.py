@@ -21,7 +21,7 @@ from textwrap import dedent
 CHECKOUT = Path(__file__).resolve().parents[1]
 LAUNCHER = str(CHECKOUT / "pants")
 PANTS = os.environ.get("PANTS_GPU_TEST_PANTS", LAUNCHER)
-REQUIREMENTS = ["py-rattler==0.25.*", "requests"]
+REQUIREMENTS = ["py-rattler==0.25.*", "pyelftools", "requests"]
 BACKENDS = ["pants.backend.python", "pants.backend.shell"]
 BACKENDS += ["pants_gpu.cuda", "pants_gpu.hip", "pants_gpu.shader"]
 PIP = [sys.executable, "-m", "pip", "--quiet"]

@@ -6,14 +6,14 @@ import shlex
 from pathlib import Path
 
 import pants_gpu
-from pants_gpu.core.instantiate import instance_lines
-from pants_gpu.core.lock import parse_lock
+from pants_gpu.fetch.lock import parse_lock
 from pants_gpu.plan import cuda, cuda_link, hip, host
 from pants_gpu.plan.cuda_archs import resolve_archs
 from pants_gpu.plan.cuda_library import plan_cuda_library
 from pants_gpu.plan.hip_library import plan_hip_library
 from pants_gpu.plan.shader import plan_shaders, stage_in_name
 from pants_gpu.plan.step import output_names, path_hash
+from pants_gpu.sources.instantiate import instance_lines
 
 DEFAULTS = {
     **{"std": "c++17", "debug_info": "none", "optimization": "speed", "max_registers": None},

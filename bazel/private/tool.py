@@ -11,12 +11,12 @@ from typing import Any
 
 sys.path.insert(0, str(Path(__file__).parent))
 
-from pants_gpu.core import diagnostics
-from pants_gpu.core.bindings import data_directory, python_files
-from pants_gpu.core.errors import GpuBuildError
-from pants_gpu.core.includes import IncludeGraph, scan
-from pants_gpu.core.instantiate import instance_lines, place_instances
-from pants_gpu.core.manifest import build_manifest, image_facts, mangled_names, render_manifest
+from pants_gpu.errors import GpuBuildError
+from pants_gpu.manifest.bindings import data_directory, python_files
+from pants_gpu.manifest.build import build_manifest, image_facts, mangled_names, render_manifest
+from pants_gpu.reports import diagnostics
+from pants_gpu.sources.includes import IncludeGraph, scan
+from pants_gpu.sources.instantiate import instance_lines, place_instances
 
 
 def instances(job: dict[str, Any]) -> None:

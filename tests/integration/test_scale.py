@@ -9,7 +9,7 @@ PROBE = """\
     import logging
 
     from pants.engine.fs import CreateDigest, Directory
-    from pants_gpu.library import bundle, steps
+    from pants_gpu.engine import bundle, steps
 
     print("hashes:", len({hash(CreateDigest([Directory(name)])) for name in "abc"}))
 

@@ -3,9 +3,9 @@ import ast
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from pants_gpu.core import layouts
-from pants_gpu.core.bindings import python_files
-from pants_gpu.core.naming import LAUNCH_KEYWORDS
+from pants_gpu.manifest.bindings import python_files
+from pants_gpu.manifest.naming import LAUNCH_KEYWORDS
+from pants_gpu.signatures import layouts
 
 PARAMETERS = [
     {"name": "a", "type": "__half", "layout": layouts.scalar("float16")},

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pants_gpu.core.cdecl import DeclarationError, Declarations, split_top_level
+from pants_gpu.signatures.cdecl import DeclarationError, Declarations, split_top_level
 
 TYPEDEFS = """typedef float real;
 typedef const real *view;

@@ -43,4 +43,8 @@ def test_only_compat_imports_what_differs_between_releases():
 
 
 def test_the_pure_layers_never_import_pants():
-    assert [found for layer in ("core", "fetch", "plan") for found in pants_imports(layer)] == []
+    assert [
+        found
+        for layer in ("fetch", "manifest", "plan", "reports", "signatures", "sources")
+        for found in pants_imports(layer)
+    ] == []

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pants_gpu.core.cuda_facts import cuda_facts
-from pants_gpu.core.errors import GpuBuildError
+from pants_gpu.errors import GpuBuildError
+from pants_gpu.signatures.cuda import cuda_facts
 
 FILL, SCALE = "_ZN3geo4fillE4Mode3BoxPf", "_Z5scaleIfEvPT_S0_"
 

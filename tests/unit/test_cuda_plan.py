@@ -3,8 +3,8 @@ import shlex
 
 import pytest
 
-from pants_gpu.core.instantiate import instance_lines
 from pants_gpu.plan.cuda import plan_cuda
+from pants_gpu.sources.instantiate import instance_lines
 
 SETTINGS = {
     **{"std": "c++17", "debug_info": "none", "optimization": "speed", "max_registers": None},

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pants_gpu.core import diagnostics
-from pants_gpu.core.diagnostics import StepLog
+from pants_gpu.reports import diagnostics
+from pants_gpu.reports.diagnostics import StepLog
 
 WARNING = 'src/é.cuh(3): warning #177-D: variable "a" was never referenced\n    int a;\n        ^'
 ERROR = 'src/k.cu(9): error: identifier "b" is undefined\n    b = 1;\n    ^'

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pants_gpu.core.discovery import Kit, choose, parse_probe, places, probe_script
-from pants_gpu.core.errors import GpuBuildError
-from pants_gpu.core.host_facts import host_facts
+from pants_gpu.errors import GpuBuildError
+from pants_gpu.signatures.host import host_facts
+from pants_gpu.toolchain.discovery import Kit, choose, parse_probe, places, probe_script
 
 KIT = Kit(
     *("kit", "toolkit", ("FIRST", "SECOND"), "kitcc", ()),

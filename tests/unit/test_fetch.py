@@ -19,7 +19,7 @@ from types import SimpleNamespace
 import pytest
 
 import pants_gpu
-from pants_gpu.core.errors import GpuBuildError
+from pants_gpu.errors import GpuBuildError
 from pants_gpu.fetch import download
 from pants_gpu.fetch.download import Network
 from pants_gpu.fetch.store import tree_name

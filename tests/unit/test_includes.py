@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pants_gpu.core.errors import GpuBuildError
-from pants_gpu.core.includes import Include, IncludeGraph, scan
+from pants_gpu.errors import GpuBuildError
+from pants_gpu.sources.includes import Include, IncludeGraph, scan
 
 # Each hides an include, or looks as if it might hide what follows it.
 DECOYS = [

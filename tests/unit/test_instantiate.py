@@ -1,4 +1,4 @@
-from pants_gpu.core.instantiate import place_instances
+from pants_gpu.sources.instantiate import place_instances
 
 CONTENTS = {
     "a.cu": b"// scale is not here, caf\xe9\r\nfloat Pixel;",

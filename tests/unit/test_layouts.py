@@ -1,6 +1,6 @@
 import pytest
 
-from pants_gpu.core import layouts
+from pants_gpu.signatures import layouts
 
 
 @pytest.mark.parametrize(

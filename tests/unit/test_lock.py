@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import pants_gpu
-from pants_gpu.core.errors import GpuBuildError
-from pants_gpu.core.lock import Lock, Package, parse_lock, render_lock
+from pants_gpu.errors import GpuBuildError
+from pants_gpu.fetch.lock import Lock, Package, parse_lock, render_lock
 
 NVCC = Package("linux-64", "compiler", "nvcc", "13.0", "h0_1", "linux-64", "conda", 7, "a" * 64)
 LOCK = Lock("my.lock", "13.0", ("sm_90",), (NVCC,))

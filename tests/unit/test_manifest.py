@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from pants_gpu.core.errors import GpuBuildError
-from pants_gpu.core.manifest import build_manifest, image_facts, mangled_names, render_manifest
+from pants_gpu.errors import GpuBuildError
+from pants_gpu.manifest.build import build_manifest, image_facts, mangled_names, render_manifest
 
 DEMANGLED = {
     "_Z5scaleIfEvPT_S0_": "void scale<float>(float*, float)",

@@ -4,7 +4,13 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from pants_gpu.core.naming import LAUNCH_KEYWORDS, Entity, identifier, parameter_names, python_names
+from pants_gpu.manifest.naming import (
+    LAUNCH_KEYWORDS,
+    Entity,
+    identifier,
+    parameter_names,
+    python_names,
+)
 
 
 def entity(demangled, *types, source="k", at_home=True):

@@ -5,12 +5,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pants_gpu.core.debug_types import DebugTypes
-from pants_gpu.core.errors import GpuBuildError
-from pants_gpu.core.hip_facts import hip_facts, parse_notes
-from pants_gpu.core.languages import source_kind
-from pants_gpu.core.spirv import shader_facts
+from pants_gpu.errors import GpuBuildError
 from pants_gpu.plan.hip import resolve_amd_archs
+from pants_gpu.signatures.amd import hip_facts, parse_notes
+from pants_gpu.signatures.debug_types import DebugTypes
+from pants_gpu.signatures.spirv import shader_facts
+from pants_gpu.sources.languages import source_kind
 
 NAMES = st.from_regex(r"[a-z_][a-z0-9_]{0,12}", fullmatch=True)
 HEADER = [0x07230203, 0x10000, 0, 100, 0]

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pants_gpu.core.errors import GpuBuildError
-from pants_gpu.core.ptx import parse_ptx, parse_usage
+from pants_gpu.errors import GpuBuildError
+from pants_gpu.signatures.ptx import parse_ptx, parse_usage
 
 TYPES = {
     ".u8 {}": ctypes.c_uint8,

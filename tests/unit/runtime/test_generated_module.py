@@ -8,8 +8,8 @@ import zipfile
 
 import pytest
 
-from pants_gpu.core import layouts
-from pants_gpu.core.bindings import data_directory, python_files
+from pants_gpu.manifest.bindings import data_directory, python_files
+from pants_gpu.signatures import layouts
 
 FLOAT = layouts.scalar("float32")
 POINTER = layouts.pointer(FLOAT, False)

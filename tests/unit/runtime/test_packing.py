@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pants_gpu.core import layouts
-from pants_gpu.core.layouts import scalar
+from pants_gpu.signatures import layouts
+from pants_gpu.signatures.layouts import scalar
 from pants_gpu_runtime._values import numpy_form, pack
 
 INTEGERS = [f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)]

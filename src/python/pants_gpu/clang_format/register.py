@@ -6,8 +6,8 @@ from pants.engine.rules import Rule
 from pants.engine.unions import UnionRule
 
 from pants_gpu.clang_format import rules as clang_format_rules
-from pants_gpu.library import rules as library_rules
+from pants_gpu.goals import rules as shared_rules
 
 
 def rules() -> list[Rule | UnionRule]:
-    return [*library_rules.rules(), *clang_format_rules.rules()]
+    return [*shared_rules.rules(), *clang_format_rules.rules()]

@@ -9,7 +9,7 @@ from pants.engine.process import Process, ProcessCacheScope
 from pants.util.logging import LogLevel
 
 from pants_gpu.compat import environment_vars_subset, execute_process_in, implicitly, this_machine
-from pants_gpu.core.errors import GpuBuildError
+from pants_gpu.errors import GpuBuildError
 
 
 async def without_native(label: str, archs: list[str]) -> list[str]:

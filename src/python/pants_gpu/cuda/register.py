@@ -9,7 +9,7 @@ from pants.engine.unions import UnionRule
 from pants_gpu.cuda import rules as cuda_rules
 from pants_gpu.cuda.target_types import CudaLibraryTarget
 from pants_gpu.cutlass.target_types import CutlassHeadersTarget
-from pants_gpu.library import rules as library_rules
+from pants_gpu.goals import rules as shared_rules
 
 
 def target_types() -> list[type[Target]]:
@@ -17,4 +17,4 @@ def target_types() -> list[type[Target]]:
 
 
 def rules() -> list[Rule | UnionRule]:
-    return [*library_rules.rules(), *cuda_rules.rules()]
+    return [*shared_rules.rules(), *cuda_rules.rules()]

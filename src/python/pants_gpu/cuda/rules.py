@@ -9,17 +9,17 @@ from pants.engine.rules import Rule, collect_rules
 from pants.engine.unions import UnionRule
 
 from pants_gpu.compat import implicitly, rule
-from pants_gpu.core.errors import GpuBuildError
 from pants_gpu.cuda import toolchain
 from pants_gpu.cuda.native import without_native
 from pants_gpu.cuda.subsystem import CudaSubsystem, RustcSubsystem
 from pants_gpu.cuda.target_types import CudaSourcesField
 from pants_gpu.cuda.toolchain import CudaToolchainRequest, cuda_toolchain
 from pants_gpu.cutlass.rules import cutlass_tree, only_cutlass
+from pants_gpu.engine.linking import for_plan, linked_parts
+from pants_gpu.engine.planning import Plan, PlanRequest
+from pants_gpu.engine.target_types import ArchsField
+from pants_gpu.errors import GpuBuildError
 from pants_gpu.goals.lock import LockableToolchain
-from pants_gpu.library.linking import for_plan, linked_parts
-from pants_gpu.library.planning import Plan, PlanRequest
-from pants_gpu.library.target_types import ArchsField
 from pants_gpu.plan import cuda as cuda_plan
 from pants_gpu.plan import cuda_link, host
 from pants_gpu.plan.cuda_archs import resolve_archs

@@ -10,9 +10,9 @@ from pants.engine.env_vars import EnvironmentVarsRequest
 from pants.engine.fs import Digest
 
 from pants_gpu.compat import environment_vars_subset, implicitly
-from pants_gpu.core.discovery import Candidate, Kit, version_of
-from pants_gpu.core.errors import GpuBuildError
-from pants_gpu.core.lock import nvcc_archs
+from pants_gpu.errors import GpuBuildError
+from pants_gpu.fetch.lock import nvcc_archs
+from pants_gpu.toolchain.discovery import Candidate, Kit, version_of
 from pants_gpu.toolchain.system import find_host_compiler, installed_tool, shell
 
 # NVIDIA's wheels keep cuDNN and NCCL beside the toolkit.

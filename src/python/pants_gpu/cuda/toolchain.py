@@ -12,9 +12,9 @@ from pants.engine.unions import UnionRule
 from pants.util.frozendict import FrozenDict
 
 from pants_gpu.compat import implicitly, rule
-from pants_gpu.core.errors import GpuBuildError
 from pants_gpu.cuda.subsystem import CudaSubsystem
 from pants_gpu.cuda.system import CUDA_KIT, system_cuda
+from pants_gpu.errors import GpuBuildError
 from pants_gpu.goals.lock import LockableToolchain
 from pants_gpu.plan.cuda_link import locked_cuda_toolkit, missing_component
 from pants_gpu.toolchain.choice import ToolchainChoice

@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from pants.engine.target import Target
 
 from pants_gpu.compat import implicitly
-from pants_gpu.core.errors import GpuBuildError
 from pants_gpu.cutlass.target_types import (
     CutlassCommitField,
     CutlassRepositoryField,
@@ -15,6 +14,7 @@ from pants_gpu.cutlass.target_types import (
     CutlassUrlField,
     CutlassVersionField,
 )
+from pants_gpu.errors import GpuBuildError
 from pants_gpu.fetch.recipes import CUTLASS_FILES, tree_source
 from pants_gpu.plan.cutlass import unknown_cutlass
 from pants_gpu.toolchain.locks import LockRequest, load_lock

@@ -8,9 +8,9 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from pants_gpu.core.errors import GpuBuildError
-from pants_gpu.core.lock import Package, render_lock
+from pants_gpu.errors import GpuBuildError
 from pants_gpu.fetch.download import Network, download_package
+from pants_gpu.fetch.lock import Package, render_lock
 from pants_gpu.fetch.locking import make_lock
 from pants_gpu.fetch.trees import ensure_tree
 

@@ -14,8 +14,8 @@ from typing import BinaryIO
 from urllib.parse import urlparse
 from urllib.request import url2pathname
 
-from pants_gpu.core.errors import GpuBuildError
-from pants_gpu.core.lock import Package
+from pants_gpu.errors import GpuBuildError
+from pants_gpu.fetch.lock import Package
 from pants_gpu.fetch.store import creating
 
 _ARCHIVE_LIMIT = 2**30

@@ -8,7 +8,7 @@ import subprocess
 from collections.abc import Sequence
 from pathlib import Path
 
-from pants_gpu.core.errors import GpuBuildError
+from pants_gpu.errors import GpuBuildError
 from pants_gpu.fetch.download import Network, without_credentials
 
 # A user's settings must not change the files or run a program of the repository's choosing.

@@ -9,9 +9,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from pants_gpu.core.errors import GpuBuildError
-from pants_gpu.core.lock import Lock, Package, host_platform, nvcc_archs
+from pants_gpu.errors import GpuBuildError
 from pants_gpu.fetch.download import Network
+from pants_gpu.fetch.lock import Lock, Package, host_platform, nvcc_archs
 from pants_gpu.fetch.recipes import RECIPES, Component, tree_source
 from pants_gpu.fetch.solve import solve_component
 from pants_gpu.fetch.trees import ensure_tree

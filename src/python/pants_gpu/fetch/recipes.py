@@ -6,7 +6,7 @@ import re
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from pants_gpu.core.lock import Lock
+from pants_gpu.fetch.lock import Lock
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from pants_gpu.core.errors import GpuBuildError
-from pants_gpu.core.lock import Package
+from pants_gpu.errors import GpuBuildError
 from pants_gpu.fetch.download import Network, without_credentials
+from pants_gpu.fetch.lock import Package
 
 
 def solve_component(

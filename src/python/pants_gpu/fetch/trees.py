@@ -6,10 +6,10 @@ import itertools
 from pathlib import Path
 from typing import Any
 
-from pants_gpu.core.errors import GpuBuildError
-from pants_gpu.core.lock import Package
+from pants_gpu.errors import GpuBuildError
 from pants_gpu.fetch.download import Network, download_archive, download_package
 from pants_gpu.fetch.git import checkout
+from pants_gpu.fetch.lock import Package
 from pants_gpu.fetch.store import creating, tree_name
 from pants_gpu.fetch.unpack import unpack_archive, unpack_packages
 

@@ -14,7 +14,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import IO
 
-from pants_gpu.core.errors import GpuBuildError
+from pants_gpu.errors import GpuBuildError
 
 _CONDA_TOOL_INFIX = "-conda-linux-gnu-"
 

@@ -9,11 +9,11 @@ from pants.engine.unions import UnionRule
 from pants.util.logging import LogLevel
 
 from pants_gpu.compat import concurrently, implicitly, rule
-from pants_gpu.core.errors import GpuBuildError
-from pants_gpu.core.usage import over_budget
-from pants_gpu.library.bundle import usage_of
-from pants_gpu.library.inference import LibraryIndex
-from pants_gpu.library.target_types import BudgetsField, LibrarySourcesField
+from pants_gpu.engine.bundle import usage_of
+from pants_gpu.engine.inference import LibraryIndex
+from pants_gpu.engine.target_types import BudgetsField, LibrarySourcesField
+from pants_gpu.errors import GpuBuildError
+from pants_gpu.reports.usage import over_budget
 
 
 @dataclass(frozen=True)

@@ -9,12 +9,12 @@ from pants.engine.target import Targets
 from pants.engine.unions import UnionMembership
 
 from pants_gpu.compat import goal_rule, implicitly
-from pants_gpu.core.discovery import version_of
-from pants_gpu.core.errors import GpuBuildError
-from pants_gpu.core.machine import FIND_CUPY, FIND_GPUS, parse_gpus, verdict
+from pants_gpu.errors import GpuBuildError
 from pants_gpu.goals.lock import LockableToolchain, chosen_toolchain
 from pants_gpu.goals.selection import PlannedRequest, planned, reached_libraries
+from pants_gpu.reports.machine import FIND_CUPY, FIND_GPUS, parse_gpus, verdict
 from pants_gpu.toolchain.choice import ToolchainChoice
+from pants_gpu.toolchain.discovery import version_of
 from pants_gpu.toolchain.locks import load_lock
 from pants_gpu.toolchain.subsystem import GpuSubsystem
 from pants_gpu.toolchain.system import find_installation, shell

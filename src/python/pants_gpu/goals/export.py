@@ -13,9 +13,9 @@ from pants.engine.rules import Rule, collect_rules
 from pants.engine.target import Targets
 
 from pants_gpu.compat import concurrently, create_digest, digest_to_snapshot, goal_rule, implicitly
-from pants_gpu.core import editor
+from pants_gpu.engine.build import Build, prepare
 from pants_gpu.goals.selection import PlannedRequest, planned, reached_libraries
-from pants_gpu.library.build import Build, prepare
+from pants_gpu.reports import editor
 
 
 class GpuExportSubsystem(GoalSubsystem):

@@ -13,7 +13,7 @@ from pants.engine.unions import UnionMembership, union
 from pants.option.option_types import StrListOption, StrOption
 
 from pants_gpu.compat import create_digest, goal_rule, implicitly, rule
-from pants_gpu.core.errors import GpuBuildError
+from pants_gpu.errors import GpuBuildError
 from pants_gpu.toolchain import fetcher
 from pants_gpu.toolchain.choice import ToolchainChoice
 from pants_gpu.toolchain.fetcher import FetchJob, run_fetch_job

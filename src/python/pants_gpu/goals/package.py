@@ -15,9 +15,9 @@ from pants_gpu.compat import (
     implicitly,
     rule,
 )
-from pants_gpu.library.bundle import BundleRequest, build_bundle
-from pants_gpu.library.inference import LibraryIndex
-from pants_gpu.library.target_types import LibrarySourcesField
+from pants_gpu.engine.bundle import BundleRequest, build_bundle
+from pants_gpu.engine.inference import LibraryIndex
+from pants_gpu.engine.target_types import LibrarySourcesField
 
 
 @dataclass(frozen=True)

@@ -11,12 +11,12 @@ from pants.engine.target import Target, Targets
 from pants.option.option_types import StrOption
 
 from pants_gpu.compat import concurrently, goal_rule, implicitly, rule
-from pants_gpu.core.errors import GpuBuildError
-from pants_gpu.core.usage import Row, compared, parse_report
-from pants_gpu.core.usage_formats import FORMATS
+from pants_gpu.engine.bundle import usage_of
+from pants_gpu.engine.listing import ListingRequest, list_kernel
+from pants_gpu.errors import GpuBuildError
 from pants_gpu.goals.selection import reached_libraries
-from pants_gpu.library.bundle import usage_of
-from pants_gpu.library.listing import ListingRequest, list_kernel
+from pants_gpu.reports.usage import Row, compared, parse_report
+from pants_gpu.reports.usage_formats import FORMATS
 
 
 class GpuReportSubsystem(Outputting, GoalSubsystem):

@@ -17,12 +17,12 @@ from pants_gpu.compat import (
     implicitly,
     rule,
 )
-from pants_gpu.core.differences import likely_causes
+from pants_gpu.engine.bundle import BundleRequest, bundle_of
+from pants_gpu.engine.steps import TRIALS, files_by_path
+from pants_gpu.engine.target_types import DefinesField, FlagsField
+from pants_gpu.engine.units import UnitsRequest, library_units
 from pants_gpu.goals.selection import reached_libraries
-from pants_gpu.library.bundle import BundleRequest, bundle_of
-from pants_gpu.library.steps import TRIALS, files_by_path
-from pants_gpu.library.target_types import DefinesField, FlagsField
-from pants_gpu.library.units import UnitsRequest, library_units
+from pants_gpu.reports.differences import likely_causes
 
 
 class GpuReproSubsystem(GoalSubsystem):

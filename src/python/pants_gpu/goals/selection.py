@@ -10,8 +10,8 @@ from pants.engine.target import Target, TransitiveTargetsRequest
 from pants.engine.unions import UnionMembership
 
 from pants_gpu.compat import implicitly, rule, transitive_targets
-from pants_gpu.library.planning import Plan, plan_for
-from pants_gpu.library.target_types import LibrarySourcesField
+from pants_gpu.engine.planning import Plan, plan_for
+from pants_gpu.engine.target_types import LibrarySourcesField
 
 
 async def reached_libraries(targets: Iterable[Target]) -> list[Target]:

@@ -27,12 +27,12 @@ from pants_gpu.compat import (
     path_globs_to_digest,
     rule,
 )
-from pants_gpu.core.adoption import propose
-from pants_gpu.core.includes import join
-from pants_gpu.core.languages import COMPILED_BY
-from pants_gpu.library.inference import LibraryIndex
-from pants_gpu.library.steps import files_by_path
-from pants_gpu.library.target_types import HEADER_SUFFIXES
+from pants_gpu.engine.inference import LibraryIndex
+from pants_gpu.engine.steps import files_by_path
+from pants_gpu.engine.target_types import HEADER_SUFFIXES
+from pants_gpu.sources.adoption import propose
+from pants_gpu.sources.includes import join
+from pants_gpu.sources.languages import COMPILED_BY
 from pants_gpu.toolchain.subsystem import GpuSubsystem
 
 

@@ -20,9 +20,9 @@ from pants_gpu.compat import (
     implicitly,
     rule,
 )
-from pants_gpu.core.includes import join
-from pants_gpu.core.machine import FIND_GPUS, parse_gpus
 from pants_gpu.goals.selection import reached_libraries
+from pants_gpu.reports.machine import FIND_GPUS, parse_gpus
+from pants_gpu.sources.includes import join
 from pants_gpu.toolchain.subsystem import GpuSubsystem
 from pants_gpu.toolchain.system import shell
 

@@ -6,9 +6,9 @@ from pants.engine.rules import Rule
 from pants.engine.target import Target
 from pants.engine.unions import UnionRule
 
+from pants_gpu.goals import rules as shared_rules
 from pants_gpu.hip import rules as hip_rules
 from pants_gpu.hip.target_types import HipLibraryTarget
-from pants_gpu.library import rules as library_rules
 
 
 def target_types() -> list[type[Target]]:
@@ -16,4 +16,4 @@ def target_types() -> list[type[Target]]:
 
 
 def rules() -> list[Rule | UnionRule]:
-    return [*library_rules.rules(), *hip_rules.rules()]
+    return [*shared_rules.rules(), *hip_rules.rules()]

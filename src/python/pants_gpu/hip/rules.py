@@ -9,16 +9,16 @@ from pants.engine.rules import Rule, collect_rules
 from pants.engine.unions import UnionRule
 
 from pants_gpu.compat import implicitly, rule
-from pants_gpu.core.errors import GpuBuildError
 from pants_gpu.cuda import rules as cuda_rules
 from pants_gpu.cuda.rules import NvccPlanRequest, plan_with_nvcc
+from pants_gpu.engine.linking import for_plan, linked_parts
+from pants_gpu.engine.planning import Plan, PlanRequest
+from pants_gpu.engine.target_types import ArchsField
+from pants_gpu.errors import GpuBuildError
 from pants_gpu.hip import toolchain
 from pants_gpu.hip.subsystem import HipSubsystem
 from pants_gpu.hip.target_types import HipPlatformField, HipSourcesField
 from pants_gpu.hip.toolchain import HipToolchainRequest, hip_toolchain, own_headers
-from pants_gpu.library.linking import for_plan, linked_parts
-from pants_gpu.library.planning import Plan, PlanRequest
-from pants_gpu.library.target_types import ArchsField
 from pants_gpu.plan import hip as hip_plan
 from pants_gpu.plan import hip_library, host
 from pants_gpu.plan.hip import HIP_OWNED_FLAGS, resolve_amd_archs, vendor_archs

@@ -2,8 +2,7 @@ from __future__ import annotations
 
 from pants.engine.target import StringField, Target
 
-from pants_gpu.core.languages import COMPILED_BY
-from pants_gpu.library.target_types import (
+from pants_gpu.engine.target_types import (
     CPP_FIELDS,
     HEADER_SUFFIXES,
     HOST_SUFFIXES,
@@ -12,6 +11,7 @@ from pants_gpu.library.target_types import (
     LibrarySourcesField,
     globs,
 )
+from pants_gpu.sources.languages import COMPILED_BY
 
 
 class HipSourcesField(LibrarySourcesField):

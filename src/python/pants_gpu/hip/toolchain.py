@@ -16,12 +16,12 @@ from pants.engine.unions import UnionRule
 from pants.util.frozendict import FrozenDict
 
 from pants_gpu.compat import create_digest, implicitly, rule
-from pants_gpu.core.discovery import Candidate, Kit, version_of
-from pants_gpu.core.errors import GpuBuildError
+from pants_gpu.errors import GpuBuildError
 from pants_gpu.goals.lock import LockableToolchain
 from pants_gpu.hip.subsystem import HipSubsystem
 from pants_gpu.plan.hip import locked_hip_toolkit
 from pants_gpu.toolchain.choice import ToolchainChoice
+from pants_gpu.toolchain.discovery import Candidate, Kit, version_of
 from pants_gpu.toolchain.locks import component_tree, load_lock
 from pants_gpu.toolchain.system import find_host_compiler, find_installation, installed_tool
 from pants_gpu.toolchain.trees import TreeRequest

@@ -23,7 +23,7 @@ from pants_gpu.compat import (
     implicitly,
     rule,
 )
-from pants_gpu.core.includes import join
+from pants_gpu.sources.includes import join
 
 
 async def find_metal() -> Digest | None:

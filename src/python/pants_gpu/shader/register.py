@@ -6,7 +6,7 @@ from pants.engine.rules import Rule
 from pants.engine.target import Target
 from pants.engine.unions import UnionRule
 
-from pants_gpu.library import rules as library_rules
+from pants_gpu.goals import rules as shared_rules
 from pants_gpu.shader import rules as shader_rules
 from pants_gpu.shader.target_types import ShaderLibraryTarget
 
@@ -16,4 +16,4 @@ def target_types() -> list[type[Target]]:
 
 
 def rules() -> list[Rule | UnionRule]:
-    return [*library_rules.rules(), *shader_rules.rules()]
+    return [*shared_rules.rules(), *shader_rules.rules()]

@@ -6,17 +6,17 @@ from pants.engine.rules import Rule, collect_rules
 from pants.engine.unions import UnionRule
 
 from pants_gpu.compat import implicitly, rule
-from pants_gpu.core.discovery import Kit
-from pants_gpu.core.errors import GpuBuildError
+from pants_gpu.engine.planning import Plan, PlanRequest, checked_settings
+from pants_gpu.engine.units import UnitsRequest, library_units
+from pants_gpu.errors import GpuBuildError
 from pants_gpu.goals.lock import LockableToolchain
-from pants_gpu.library.planning import Plan, PlanRequest, checked_settings
-from pants_gpu.library.units import UnitsRequest, library_units
 from pants_gpu.plan.shader import SHADER_OWNED_FLAGS, check_shaders, plan_shaders
 from pants_gpu.shader import metal
 from pants_gpu.shader.metal import NamedRequest, find_metal, is_named
 from pants_gpu.shader.subsystem import ShaderSubsystem
 from pants_gpu.shader.target_types import ShaderSourcesField
 from pants_gpu.toolchain.choice import ToolchainChoice
+from pants_gpu.toolchain.discovery import Kit
 from pants_gpu.toolchain.locks import component_tree, load_lock
 from pants_gpu.toolchain.system import find_installation, installed_tool
 from pants_gpu.toolchain.trees import TreeRequest

@@ -2,13 +2,13 @@ from __future__ import annotations
 
 from pants.engine.target import StringField, Target
 
-from pants_gpu.core.languages import COMPILED_BY
-from pants_gpu.library.target_types import (
+from pants_gpu.engine.target_types import (
     HEADER_SUFFIXES,
     LIBRARY_FIELDS,
     LibrarySourcesField,
     globs,
 )
+from pants_gpu.sources.languages import COMPILED_BY
 
 
 class ShaderSourcesField(LibrarySourcesField):

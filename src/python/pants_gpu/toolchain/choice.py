@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 from pants.option.option_types import StrOption
 from pants.option.subsystem import Subsystem
 
-from pants_gpu.core.discovery import Kit
-from pants_gpu.core.errors import GpuBuildError
+from pants_gpu.errors import GpuBuildError
+from pants_gpu.toolchain.discovery import Kit
 from pants_gpu.toolchain.locks import LockRequest
 from pants_gpu.toolchain.system import InstallationRequest
 

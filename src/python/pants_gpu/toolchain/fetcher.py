@@ -17,7 +17,7 @@ from pants.util.frozendict import FrozenDict
 from pants.util.logging import LogLevel
 
 from pants_gpu.compat import execute_process_in, rule, this_machine
-from pants_gpu.core.errors import GpuBuildError
+from pants_gpu.errors import GpuBuildError
 from pants_gpu.toolchain.subsystem import GpuSubsystem
 
 STORE = ".gpu-store"

@@ -11,8 +11,8 @@ from pants.engine.platform import Platform
 from pants.engine.rules import Rule, collect_rules
 
 from pants_gpu.compat import get_digest_contents, path_globs_to_digest, rule
-from pants_gpu.core.errors import GpuBuildError
-from pants_gpu.core.lock import Lock, parse_lock
+from pants_gpu.errors import GpuBuildError
+from pants_gpu.fetch.lock import Lock, parse_lock
 from pants_gpu.fetch.recipes import tree_source
 from pants_gpu.toolchain import trees
 from pants_gpu.toolchain.trees import TreeRequest

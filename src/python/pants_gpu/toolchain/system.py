@@ -22,8 +22,8 @@ from pants_gpu.compat import (
     implicitly,
     rule,
 )
-from pants_gpu.core.discovery import Candidate, Kit, choose, parse_probe, places, probe_script
-from pants_gpu.core.errors import GpuBuildError
+from pants_gpu.errors import GpuBuildError
+from pants_gpu.toolchain.discovery import Candidate, Kit, choose, parse_probe, places, probe_script
 
 _BASE_PATH = "/usr/bin:/bin"
 _HOST_PROGRAMS = ("ar", "nm", "readelf", "c++filt", "as", "ld", "cc1", "cc1plus")

@@ -19,7 +19,7 @@ from pants_gpu.compat import (
     rule,
     this_machine,
 )
-from pants_gpu.core.errors import GpuBuildError
+from pants_gpu.errors import GpuBuildError
 from pants_gpu.fetch.store import tree_name
 from pants_gpu.toolchain import fetcher
 from pants_gpu.toolchain.fetcher import STORE, STORE_CACHE, FetchJob, run_fetch_job

@@ -1,0 +1,172 @@
+"""A library's images and manifest, which `package` and the Python module both start from."""
+
+from __future__ import annotations
+
+import json
+import logging
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from pants.engine.fs import CreateDigest, Digest, FileContent, FileEntry, MergeDigests
+from pants.engine.rules import Rule, collect_rules
+from pants.engine.target import Target
+from pants.engine.unions import UnionMembership
+from pants.util.frozendict import FrozenDict
+from pants.util.logging import LogLevel
+
+from pants_gpu.compat import (
+    EnvironmentField,
+    EnvironmentNameRequest,
+    concurrently,
+    create_digest,
+    implicitly,
+    in_environment,
+    merge_digests,
+    resolve_environment_name,
+    rule,
+)
+from pants_gpu.engine.build import Build, demangle, output_file, prepare, read_file, run_steps
+from pants_gpu.engine.planning import plan_for
+from pants_gpu.engine.steps import LOG, StepResult, files_by_path
+from pants_gpu.errors import GpuBuildError
+from pants_gpu.manifest.build import build_manifest, image_facts, mangled_names, render_manifest
+from pants_gpu.reports.usage import Row, usage_rows
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class FactsRequest:
+    platform: str
+    source: str
+    outputs: FrozenDict[str, FileEntry | str]
+
+
+@dataclass(frozen=True)
+class ImageFacts:
+    json: str
+    error: str = ""
+
+
+@rule
+async def read_facts(request: FactsRequest) -> ImageFacts:
+    outputs = {}
+    for role, output in request.outputs.items():
+        outputs[role] = output.encode() if isinstance(output, str) else await read_file(output)
+    try:
+        return ImageFacts(json.dumps(image_facts(request.platform, request.source, outputs)))
+    except GpuBuildError as error:
+        return ImageFacts("", str(error))
+
+
+async def _facts(
+    label: str, build: Build, results: Mapping[str, StepResult], parts: list[Any]
+) -> list[Any]:
+    requests = []
+    for image in parts:
+        outputs: dict[str, FileEntry | str] = {}
+        for role, (origin, name) in image["facts"].items():
+            is_log = origin and name == LOG
+            outputs[role] = (
+                results[origin].log if is_log else await output_file(build, results, [origin, name])
+            )
+        requests.append(FactsRequest(build.plan["platform"], image["source"], FrozenDict(outputs)))
+    facts = await concurrently(read_facts(request) for request in requests)
+    for failed in filter(lambda found: found.error, facts):
+        raise GpuBuildError(f"{label}: {failed.error}")
+    return [json.loads(found.json) for found in facts]
+
+
+def _steps_of(items: list[Any]) -> list[str]:
+    references = [item["from"] for item in items if "from" in item]
+    references += [reference for item in items for reference in item["facts"].values()]
+    return [origin for origin, _ in references]
+
+
+@dataclass(frozen=True)
+class BundleRequest:
+    target: Target
+    # Whether to add the files for users of other languages, which a program does not carry.
+    complete: bool = False
+    # As for `Placement`.
+    trial: int = 0
+
+
+@dataclass(frozen=True)
+class Bundle:
+    digest: Digest
+    manifest: str
+
+
+async def _extras(target: Target, members: UnionMembership, trial: int) -> Digest:
+    plan = await plan_for(target, members)
+    build = await prepare(plan, trial)
+    extras = build.plan["extras"]
+    results, _ = await run_steps(target, members, build, [origin for origin, _ in extras.values()])
+    files = []
+    for name, reference in extras.items():
+        files.append(FileEntry(name, (await output_file(build, results, reference)).file_digest))
+    for path, header in (await files_by_path(plan.headers)).items():
+        files.append(FileEntry(f"include/{path}", header.file_digest))
+    return await create_digest(CreateDigest(files))
+
+
+@rule(desc="Build a GPU library", level=LogLevel.DEBUG)
+async def build_bundle(request: BundleRequest, members: UnionMembership) -> Bundle:
+    target, label = request.target, str(request.target.address)
+    if request.complete:
+        bundle = await build_bundle(BundleRequest(target, trial=request.trial), **implicitly())
+        extras = await _extras(target, members, request.trial)
+        return Bundle(await merge_digests(MergeDigests([bundle.digest, extras])), bundle.manifest)
+    build = await prepare(await plan_for(target, members), request.trial)
+    if build.plan.get("note"):
+        logger.warning(f"{label}: {build.plan['note']}")
+    plan = dict(build.plan)
+    if "parts" in plan and "host" not in plan:
+        # Relocatable code with no kernel is for others to link, and may lack what they define.
+        unlinked = [
+            {**part, "facts": {k: ref for k, ref in part["facts"].items() if k != "usage"}}
+            for part in plan["parts"]
+        ]
+        results, _ = await run_steps(target, members, build, _steps_of(unlinked))
+        if not any(found["kernels"] for found in await _facts(label, build, results, unlinked)):
+            plan.update(images=[], parts=unlinked)
+    images, parts = plan["images"], plan.get("parts", plan["images"])
+    results, warnings = await run_steps(target, members, build, _steps_of([*images, *parts]))
+    if warnings:
+        logger.warning(f"{label}:\n{warnings}")
+    facts = await _facts(label, build, results, parts)
+    demangled = await demangle(build, mangled_names(facts))
+    manifest = render_manifest(build_manifest(label, plan, facts, demangled))
+    files: list[FileContent | FileEntry] = [FileContent("manifest.json", manifest.encode())]
+    for image in images:
+        entry = await output_file(build, results, image["from"])
+        files.append(FileEntry(image["file"], entry.file_digest))
+    return Bundle(await create_digest(CreateDigest(files)), manifest)
+
+
+_build_bundle_in = in_environment(build_bundle, Bundle, BundleRequest)
+
+
+async def bundle_of(request: BundleRequest) -> Bundle:
+    """Built in the target's `environment`, or where it sets none, in the caller's."""
+    field = request.target[EnvironmentField]
+    if field.value == field.default:
+        return await build_bundle(request, **implicitly())
+    origin = f"the `{field.alias}` field of {request.target.address}"
+    wanted = EnvironmentNameRequest(field.value, description_of_origin=origin)
+    environment = await resolve_environment_name(wanted, **implicitly())
+    bundle: Bundle = await _build_bundle_in(request, environment)
+    return bundle
+
+
+async def usage_of(target: Target) -> list[Row]:
+    bundle = await bundle_of(BundleRequest(target))
+    files = await files_by_path(bundle.digest)
+    sizes = {name: file.file_digest.serialized_bytes_length for name, file in files.items()}
+    return usage_rows(str(target.address), json.loads(bundle.manifest), sizes)
+
+
+def rules() -> list[Rule]:
+    return [*collect_rules()]

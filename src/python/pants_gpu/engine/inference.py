@@ -1,0 +1,199 @@
+"""Infers a library's dependencies from what its files include."""
+
+from __future__ import annotations
+
+import logging
+import posixpath
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from pathlib import PurePath
+
+from pants.engine.addresses import Address
+from pants.engine.rules import Rule, collect_rules
+from pants.engine.target import (
+    AllTargets,
+    FieldSet,
+    InferDependenciesRequest,
+    InferredDependencies,
+    SourcesPathsRequest,
+    Target,
+)
+from pants.engine.unions import UnionRule
+from pants.source.source_root import SourceRootRequest
+from pants.util.frozendict import FrozenDict
+
+from pants_gpu.compat import (
+    ExplicitlyProvidedDependenciesRequest,
+    concurrently,
+    determine_explicitly_provided_dependencies,
+    get_optional_source_root,
+    implicitly,
+    resolve_source_paths,
+    rule,
+)
+from pants_gpu.cutlass.target_types import CutlassHeadersTarget
+from pants_gpu.engine.files import TargetFiles, TargetFilesRequest, lone_header, target_files
+from pants_gpu.engine.target_types import (
+    DefinesField,
+    LibraryDependenciesField,
+    LibrarySourcesField,
+    include_dirs,
+    settings,
+)
+from pants_gpu.sources.includes import Include, is_cutlass, join, macro_paths, matches
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Library:
+    target: Target
+    paths: tuple[str, ...]
+    source_root: str | None
+
+    @property
+    def header_only(self) -> bool:
+        return not self.target[LibrarySourcesField].compiled(self.paths)
+
+
+@dataclass(frozen=True)
+class LibraryIndex:
+    """Who owns each includable file. Making it reads no file."""
+
+    libraries: FrozenDict[Address, Library]
+    owners: FrozenDict[str, tuple[Address, ...]]
+    # Each name by which `include_dirs` make a file reachable, with those files and their owners.
+    exported: FrozenDict[str, tuple[tuple[str, Address], ...]]
+    # The source roots that hold a library, then the build root.
+    roots: tuple[str, ...]
+    cutlass: tuple[Target, ...]
+
+    def roots_for(self, address: Address) -> list[str]:
+        own = self.libraries[address].source_root
+        return [*([] if own is None else [own]), *self.roots]
+
+
+@rule(desc="Map GPU sources to their targets")
+async def index_libraries(targets: AllTargets) -> LibraryIndex:
+    found = sorted(
+        (t for t in targets if t.has_field(LibrarySourcesField)), key=lambda t: t.address
+    )
+    paths = await concurrently(
+        resolve_source_paths(SourcesPathsRequest(t[LibrarySourcesField]), **implicitly())
+        for t in found
+    )
+    roots = await concurrently(
+        get_optional_source_root(SourceRootRequest(PurePath(t.address.spec_path)), **implicitly())
+        for t in found
+    )
+    libraries = {
+        t.address: Library(t, p.files, join("", r.source_root.path) if r.source_root else None)
+        for t, p, r in zip(found, paths, roots)
+    }
+    owners: dict[str, list[Address]] = {}
+    exported: dict[str, list[tuple[str, Address]]] = {}
+    for address, library in libraries.items():
+        prefixes = [posixpath.join(directory, "") for directory in include_dirs(library.target)]
+        for path in library.paths:
+            owners.setdefault(path, []).append(address)
+            for prefix in filter(path.startswith, prefixes):
+                exported.setdefault(path[len(prefix) :], []).append((path, address))
+    for target in targets:
+        if header := lone_header(target):
+            owners.setdefault(header, []).append(target.address)
+    return LibraryIndex(
+        FrozenDict(libraries),
+        FrozenDict({path: tuple(addresses) for path, addresses in owners.items()}),
+        FrozenDict({name: tuple(entries) for name, entries in exported.items()}),
+        (*sorted({lib.source_root for lib in libraries.values() if lib.source_root}), ""),
+        tuple(t for t in targets if isinstance(t, CutlassHeadersTarget)),
+    )
+
+
+@dataclass(frozen=True)
+class LibraryInferenceFieldSet(FieldSet):
+    required_fields = (LibrarySourcesField,)
+
+    dependencies: LibraryDependenciesField
+
+
+class InferLibraryDependencies(InferDependenciesRequest):  # type: ignore[type-arg]
+    infer_from = LibraryInferenceFieldSet
+
+
+def _wanted(target: Target, files: TargetFiles) -> Iterator[tuple[str, Include]]:
+    """Each include with its includer. A path in a macro counts, since it may get included."""
+    for file in files.files:
+        yield from ((file.entry.path, include) for include in file.scan.includes)
+        yield from ((file.entry.path, Include(path, True)) for path in file.scan.macro_paths)
+    values = [define.partition("=")[2] for define in settings(target)[DefinesField.alias]]
+    includers = {posixpath.dirname(file.entry.path): file.entry.path for file in files.files}
+    for path in macro_paths(values):
+        yield from ((includer, Include(path, True)) for includer in includers.values())
+
+
+def _best_owner(
+    target: Target, owners: Collection[Address], explicit: Collection[Address], index: LibraryIndex
+) -> Address:
+    """Any owner gives the same file, so take the one that brings the least with it."""
+
+    def cost(address: Address) -> tuple[bool, ...]:
+        library = index.libraries.get(address)
+        return (
+            address != target.address,
+            address not in explicit,
+            library is None,
+            not (library and library.header_only),
+            not (library and library.target.alias == target.alias),
+            not address.parameters.items() <= target.address.parameters.items(),
+        )
+
+    return min(sorted(owners), key=cost)
+
+
+@rule(desc="Infer GPU dependencies from includes")
+async def infer_library_dependencies(
+    request: InferLibraryDependencies, index: LibraryIndex
+) -> InferredDependencies:
+    address = request.field_set.address
+    target = index.libraries[address].target
+    files, explicit = await concurrently(
+        target_files(TargetFilesRequest(target), **implicitly()),
+        determine_explicitly_provided_dependencies(
+            ExplicitlyProvidedDependenciesRequest(request.field_set.dependencies), **implicitly()
+        ),
+    )
+    named = [index.libraries[a].target for a in explicit.includes if a in index.libraries]
+    search_dirs = [directory for t in (target, *named) for directory in include_dirs(t)]
+    search_dirs += index.roots_for(address)
+    inferred: set[Address] = set()
+    ambiguous: dict[str, list[str]] = {}
+    uses_cutlass = False
+    for includer, include in _wanted(target, files):
+        found = [path for path, _ in matches(include, includer, search_dirs, index.owners)]
+        for path in found:
+            owners = [a for a in index.owners[path] if a not in explicit.ignores]
+            if owners:
+                inferred.add(_best_owner(target, owners, explicit.includes, index))
+        if found:
+            continue
+        offers = [o for o in index.exported.get(include.name, ()) if o[1] not in explicit.ignores]
+        if len({path for path, _ in offers}) > 1:
+            ambiguous[include.name] = sorted({str(owner) for _, owner in offers})
+        elif offers:
+            inferred.add(_best_owner(target, [o for _, o in offers], explicit.includes, index))
+        else:
+            uses_cutlass |= is_cutlass(include)
+    for name, candidates in ambiguous.items():
+        logger.warning(
+            f"{address} includes `{name}`, which could come from: {', '.join(candidates)}. "
+            "Put one of them in its `dependencies`."
+        )
+    cutlass = [t.address for t in index.cutlass if t.address not in explicit.ignores]
+    if uses_cutlass and len(cutlass) == 1:
+        inferred.update(cutlass)
+    return InferredDependencies(sorted(inferred - {address}))
+
+
+def rules() -> list[Rule | UnionRule]:
+    return [*collect_rules(), UnionRule(InferDependenciesRequest, InferLibraryDependencies)]

@@ -1,0 +1,242 @@
+"""The fields that the library targets share."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import Any, ClassVar, Optional
+
+from pants.engine.addresses import Address
+from pants.engine.fs import GlobMatchErrorBehavior
+from pants.engine.target import (
+    COMMON_TARGET_FIELDS,
+    BoolField,
+    Dependencies,
+    DictStringToStringField,
+    Field,
+    IntField,
+    InvalidFieldException,
+    MultipleSourcesField,
+    StringField,
+    StringSequenceField,
+    Target,
+)
+from pants.util.frozendict import FrozenDict
+
+from pants_gpu.compat import EnvironmentField
+from pants_gpu.plan.options import check_include_dir, check_python_module
+from pants_gpu.reports.usage import BUDGETS
+from pants_gpu.sources.includes import join
+
+HEADER_SUFFIXES = (".h", ".hh", ".hpp", ".hxx", ".cuh", ".inl", ".inc")
+
+
+def globs(*suffixes: str) -> tuple[str, ...]:
+    return tuple(f"*{suffix}" for suffix in suffixes)
+
+
+class LibrarySourcesField(MultipleSourcesField):
+    # The endings of the files that are compiled. Any other file can only be included.
+    compiled_suffixes: ClassVar[tuple[str, ...]]
+    outputs_keep_suffix: ClassVar[bool] = False
+    # All of a library's code may come from its dependencies.
+    default_glob_match_error_behavior = GlobMatchErrorBehavior.ignore
+
+    def compiled(self, paths: Iterable[str]) -> list[str]:
+        return sorted(path for path in paths if path.endswith(self.compiled_suffixes))
+
+
+class LibraryDependenciesField(Dependencies):
+    pass
+
+
+class DefinesField(StringSequenceField):
+    alias = "defines"
+    help = "Macros for this target's own sources, each `NAME` or `NAME=value`."
+
+
+class IncludeDirsField(StringSequenceField):
+    alias = "include_dirs"
+    help = (
+        "Directories to search for includes, relative to the BUILD file. Targets that depend on "
+        "this one search them too. The source root and the build root are always searched, last."
+    )
+
+    @classmethod
+    def compute_value(
+        cls, raw_value: Optional[Iterable[str]], address: Address
+    ) -> Optional[tuple[str, ...]]:
+        value = super().compute_value(raw_value, address)
+        for directory in value or ():
+            if error := check_include_dir(str(address), address.spec_path, directory):
+                raise InvalidFieldException(error)
+        return value
+
+
+class FlagsField(StringSequenceField):
+    alias = "flags"
+    help = "More arguments for the compiler, one word each. Those that have a field are refused."
+
+
+class OptimizationField(StringField):
+    alias = "optimization"
+    default = "speed"
+    help = "`speed`, `size` or `none`. nvcc has no mode for size, and treats it as `speed`."
+
+
+class DebugInfoField(StringField):
+    alias = "debug_info"
+    default = "none"
+    help = "`none`; `lines`, for profilers and sanitizers; or `full`, for debuggers."
+
+
+class WarningsAsErrorsField(BoolField):
+    alias = "warnings_as_errors"
+    default = False
+    help = "Whether a compiler warning fails the build."
+
+
+class PythonModuleField(StringField):
+    alias = "python_module"
+    help = (
+        "The dotted name to import this library by. The default is the directory under its source "
+        "root, then the target's name, then the value of each `parametrize`d field."
+    )
+
+    @classmethod
+    def compute_value(cls, raw_value: Optional[str], address: Address) -> Optional[str]:
+        value = super().compute_value(raw_value, address)
+        if value is not None and (error := check_python_module(str(address), value)):
+            raise InvalidFieldException(error)
+        return value
+
+
+class ArchsField(StringSequenceField):
+    alias = "archs"
+
+
+class StdField(StringField):
+    alias = "std"
+    default = "c++17"
+    help = "The C++ standard: `c++11`, `c++14`, `c++17` or `c++20`."
+
+
+class FastMathField(BoolField):
+    alias = "fast_math"
+    default = False
+    help = "Whether to trade the accuracy of floating-point functions for speed."
+
+
+class MaxRegistersField(IntField):
+    alias = "max_registers"
+    help = "The most registers that a thread may use, from 16 to 255."
+
+
+class InstantiateField(DictStringToStringField):
+    alias = "instantiate"
+    help = (
+        "Template kernels to compile, from Python name to C++ name, such as "
+        '`{"scale_f32": "scale<float>"}`.'
+    )
+
+
+class HeavyField(BoolField):
+    alias = "heavy"
+    default = False
+    help = "Whether its sources take much memory to compile. See `[gpu].max_heavy_compiles`."
+
+
+class BudgetsField(Field):
+    alias = "budgets"
+    default: ClassVar[None] = None
+    help = (
+        "The most that any kernel may use, or else `check` fails, such as "
+        '`{"registers": 64, "spill_bytes": 0}`. The others are `stack_bytes` and `shared_bytes`.'
+    )
+
+    @classmethod
+    def compute_value(
+        cls, raw_value: Optional[dict[str, int]], address: Address
+    ) -> Optional[FrozenDict[str, int]]:
+        value = super().compute_value(raw_value, address)
+        if value is None:
+            return None
+        if not isinstance(value, Mapping) or not all(
+            name in BUDGETS and type(limit) is int and limit >= 0 for name, limit in value.items()
+        ):
+            raise InvalidFieldException(
+                f"{address} has `{cls.alias}` set to {value!r}. Map any of {', '.join(BUDGETS)} "
+                "to a number, 0 or more."
+            )
+        return FrozenDict(value)
+
+
+class OutputField(StringField):
+    alias = "output"
+    default = "kernels"
+    help = (
+        '`kernels` is device code only. `shared` is a library with host code, whose `extern "C"` '
+        "functions Python can call. `static` is an archive for other build systems to link."
+    )
+
+
+class RdcField(BoolField):
+    alias = "rdc"
+    default = False
+    help = (
+        "Whether device functions and variables may cross sources. The library is then "
+        "device-linked with each of its dependencies that sets this too."
+    )
+
+
+class LibrariesField(StringSequenceField):
+    alias = "libraries"
+    help = (
+        "NVIDIA's libraries to compile and link against: `cudart`, `driver`, `cublas`, `cublasLt`, "
+        "`curand`, `nvrtc`, `nccl` and `cudnn`."
+    )
+
+
+class LinkageField(StringField):
+    alias = "linkage"
+    default = "dynamic"
+    help = (
+        "How `libraries` are linked: `dynamic` or `static`. Unless it is listed, cudart is static."
+    )
+
+
+LIBRARY_FIELDS = (
+    *COMMON_TARGET_FIELDS,
+    EnvironmentField,
+    LibraryDependenciesField,
+    DefinesField,
+    IncludeDirsField,
+    FlagsField,
+    OptimizationField,
+    DebugInfoField,
+    WarningsAsErrorsField,
+    PythonModuleField,
+)
+CPP_FIELDS = (
+    *(StdField, FastMathField, MaxRegistersField, InstantiateField),
+    *(OutputField, RdcField, LibrariesField, LinkageField, HeavyField, BudgetsField),
+)
+HOST_SUFFIXES = (".c", ".cc", ".cpp")
+
+
+def include_dirs(target: Target) -> list[str]:
+    """From the build root."""
+    directories = target.get(IncludeDirsField).value or ()
+    return [join(target.address.spec_path, directory) for directory in directories]
+
+
+def settings(target: Target) -> dict[str, Any]:
+    """A target's fields as the plain values that plans take."""
+    values: dict[str, Any] = {}
+    for field in target.field_values.values():
+        if isinstance(field, StringSequenceField):
+            values[field.alias] = list(field.value or ())
+        elif isinstance(field, DictStringToStringField):
+            values[field.alias] = dict(field.value or {})
+        else:
+            values[field.alias] = field.value
+    return values

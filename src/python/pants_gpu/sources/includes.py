@@ -1,0 +1,155 @@
+"""Finds what a source may include, without running a preprocessor.
+
+Conditions are not evaluated, so the answer holds for every architecture and set of macros.
+"""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from collections import deque
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from pants_gpu.errors import GpuBuildError
+
+MAX_SOURCE_BYTES = 64 * 2**20
+# GCC and clang stop there too.
+MAX_INCLUDE_DEPTH = 200
+
+# Every alternative succeeds once it has begun, so that scanning stays linear.
+_LEXEME = re.compile(
+    r"""(?P<gone> //[^\n]* | /\*.*?(?:\*/|\Z)
+                | \b(?:u8|[uUL])?R"(?P<tag>[^\s()\\]{0,16})\(.*?(?:\)(?P=tag)"|\Z) )
+        | \binclude[ \t]*<[^<>\n]*>
+        | \b\d(?:[\w.]|'\w)* | "(?:\\.|[^"\\\n])*"? | '(?:\\.|[^'\\\n])*'?""",
+    re.VERBOSE | re.DOTALL,
+)
+_DIRECTIVE = re.compile(
+    r"^[ \t\f\v]*(?:#|%:)[ \t]*(include_next|include|import|define)\b[ \t]*(.*)", re.MULTILINE
+)
+_HAS_INCLUDE = re.compile(r'__has_include(?:_next)?\s*\(\s*(?:("[^"\n]+"|<[^<>\n]+>)|\w)')
+_HEADER_NAME = re.compile(r'"[^"]+"|<[^>]+>')
+_PATH_LIKE = re.compile(r'"([^"]+)"|(?<![\w./-])([\w./-]+)')
+_CUTLASS_PREFIXES = ("cutlass/", "cute/")
+
+
+@dataclass(frozen=True)
+class Include:
+    name: str
+    quoted: bool
+    every_match: bool = False
+
+
+@dataclass(frozen=True)
+class Scan:
+    includes: tuple[Include, ...] = ()
+    # Whether some include is named by a macro.
+    computed: bool = False
+    # Paths that appear in macro bodies, which such an include might name.
+    macro_paths: tuple[str, ...] = ()
+
+
+def macro_paths(bodies: Iterable[str]) -> tuple[str, ...]:
+    found = (quoted or bare for body in bodies for quoted, bare in _PATH_LIKE.findall(body))
+    return tuple(dict.fromkeys(path for path in found if re.search(r"\.[a-zA-Z]\w*\Z", path)))
+
+
+def strip_comments(content: bytes) -> str:
+    text = re.sub(r"\r\n?", "\n", content.decode("utf-8-sig", "replace"))
+    text = re.sub(r"\\[ \t]*\n", "", text)
+    return _LEXEME.sub(lambda match: " " if match["gone"] else match[0], text)
+
+
+def scan(path: str, content: bytes) -> Scan:
+    if content[:2] in (b"\xff\xfe", b"\xfe\xff"):
+        raise GpuBuildError(f"{path} is saved as UTF-16, which compilers cannot read. Use UTF-8.")
+    text = strip_comments(content)
+    includes, bodies, computed = [], [], False
+    for directive, rest in _DIRECTIVE.findall(text):
+        if directive == "define":
+            bodies.append(rest)
+        elif name := _HEADER_NAME.match(rest):
+            includes.append(Include(name[0][1:-1], rest[0] == '"', directive == "include_next"))
+        else:
+            computed = True
+    for tested in _HAS_INCLUDE.findall(text):
+        if tested:
+            includes.append(Include(tested[1:-1], tested[0] == '"', every_match=True))
+        else:
+            computed = True
+    return Scan(tuple(dict.fromkeys(includes)), computed, macro_paths(bodies))
+
+
+def join(directory: str, name: str) -> str:
+    path = posixpath.normpath(posixpath.join(directory, name))
+    return "" if path == "." else path
+
+
+def matches(
+    include: Include, includer: str, search_dirs: Sequence[str], files: Container[str]
+) -> Iterator[tuple[str, str | None]]:
+    """The files that a compiler would open, each with the search directory that gave it."""
+    beside = [None] if include.quoted else []
+    for directory in (*beside, *search_dirs):
+        path = join(posixpath.dirname(includer) if directory is None else directory, include.name)
+        if path in files:
+            yield path, directory
+            if not include.every_match:
+                return
+
+
+def is_cutlass(include: Include) -> bool:
+    return include.name.startswith(_CUTLASS_PREFIXES)
+
+
+@dataclass(frozen=True)
+class Reach:
+    """All that one source may read from the repository."""
+
+    files: tuple[str, ...]
+    include_dirs: tuple[str, ...]
+    # Whether it names a CUTLASS header that the repository lacks.
+    cutlass: bool
+    computed: bool
+
+
+class IncludeGraph:
+    def __init__(self, scans: Mapping[str, Scan], search_dirs: Sequence[str]) -> None:
+        self._scans = scans
+        self._search_dirs = tuple(dict.fromkeys(search_dirs))
+        self._edges: dict[str, tuple[list[tuple[str, str | None]], bool]] = {}
+
+    def _direct(self, path: str) -> tuple[list[tuple[str, str | None]], bool]:
+        if path not in self._edges:
+            edges, cutlass = [], False
+            for include in self._scans[path].includes:
+                found = list(matches(include, path, self._search_dirs, self._scans))
+                edges += found
+                cutlass |= not found and is_cutlass(include)
+            self._edges[path] = edges, cutlass
+        return self._edges[path]
+
+    def reach(self, source: str) -> Reach:
+        depths, pending = {source: 0}, deque([source])
+        used: set[str | None] = set()
+        cutlass = computed = False
+        while pending:
+            path = pending.popleft()
+            if depths[path] > MAX_INCLUDE_DEPTH:
+                raise GpuBuildError(
+                    f"{source} reaches {path} through more than {MAX_INCLUDE_DEPTH} nested "
+                    "includes, which is the limit. Flatten the chain."
+                )
+            edges, names_cutlass = self._direct(path)
+            cutlass |= names_cutlass
+            computed |= self._scans[path].computed
+            used.update(directory for _, directory in edges)
+            fresh = {found: depths[path] + 1 for found, _ in edges if found not in depths}
+            depths.update(fresh)
+            pending.extend(fresh)
+        if computed:
+            return Reach(tuple(sorted(self._scans)), self._search_dirs, cutlass, computed)
+        # Leaving out the directories that gave nothing keeps unrelated changes out of the key.
+        directories = tuple(directory for directory in self._search_dirs if directory in used)
+        return Reach(tuple(sorted(depths)), directories, cutlass, computed)

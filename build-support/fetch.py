@@ -13,7 +13,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "src/python"))
 from pants_gpu.errors import GpuBuildError
 from pants_gpu.fetch.download import Network
 from pants_gpu.fetch.lock import host_platform, parse_lock
-from pants_gpu.fetch.recipes import CUTLASS_FILES, tree_source
+from pants_gpu.fetch.recipes import tree_source
 from pants_gpu.fetch.trees import ensure_tree
 
 
@@ -26,10 +26,8 @@ def describe(path: str) -> None:
 
 
 def tree(description: str) -> None:
-    source = json.loads(description)
-    source.update({} if "packages" in source else CUTLASS_FILES)
     network = Network(os.environ.get("PANTS_GPU_CONDA_MIRROR"))
-    made = ensure_tree(source, Path(sys.prefix).parents[1] / "store", network)
+    made = ensure_tree(json.loads(description), Path(sys.prefix).parents[1] / "store", network)
     shutil.copytree(made, "tree", symlinks=True)
 
 

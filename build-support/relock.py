@@ -1,6 +1,7 @@
 """Rewrites this repository's locks: `build-support/dev python build-support/relock.py NAME...`.
 
-A name is `interpreters`, `tools`, `python`, `cutlass`, or a toolchain and version: `cuda-13.0`.
+A name is `interpreters`, `tools`, `python`, a header library such as `cutlass`, or a toolchain
+and version such as `cuda-13.0`.
 """
 
 from __future__ import annotations
@@ -19,6 +20,7 @@ from pants_gpu.fetch.download import Network
 from pants_gpu.fetch.lock import Lock, Package, render_lock
 from pants_gpu.fetch.locking import make_lock
 from pants_gpu.fetch.solve import solve_component
+from pants_gpu.plan.registry import HEADER_LIBRARIES
 
 STORE = Path(sys.prefix).parents[1] / "store"
 SHIPPED = REPOSITORY / "src/python/pants_gpu/locks"
@@ -38,7 +40,8 @@ OWN_LOCKS = {
         },
     ),
 }
-CUTLASS_RELEASES = ["3.8.0", "4.3.5"]
+# Pure Python, which Bazel's actions import.
+PYELFTOOLS = "pyelftools==0.32"
 # The oldest Python that each list of requirements must install on.
 PYTHONS = {
     "bootstrap": "3.9",
@@ -75,16 +78,19 @@ def relock(name: str) -> None:
             for platform in platforms
             for package in solved(platform, tool, specs)
         ]
+        if name == "interpreters":
+            pure = solved(BOTH[0], "pyelftools", [PYELFTOOLS], "pyelftools")
+            packages += [replace(package, platform="any") for package in pure]
         (PINS / f"locks/{name}.toml").write_text(render_lock(Lock(name, name, (), tuple(packages))))
-    elif name == "cutlass":
+    elif name in HEADER_LIBRARIES:
         # Only headers are kept, so one platform's package serves all.
         packages = [
             replace(package, platform="any")
-            for release in CUTLASS_RELEASES
-            for package in solved(BOTH[0], f"cutlass-{release}", [f"cutlass=={release}"], "cutlass")
+            for release in HEADER_LIBRARIES[name]["releases"]
+            for package in solved(BOTH[0], f"{name}-{release}", [f"{name}=={release}"], name)
         ]
         lock = Lock(name, "releases", (), tuple(packages))
-        (SHIPPED / "cutlass-releases.toml").write_text(render_lock(lock))
+        (SHIPPED / f"{name}-releases.toml").write_text(render_lock(lock))
     else:
         toolchain, _, version = name.rpartition("-")
         lock = make_lock(toolchain, version, BOTH, STORE, Network())

@@ -6,61 +6,70 @@ import shlex
 from pathlib import Path
 
 import pants_gpu
+from pants_gpu.errors import GpuBuildError
 from pants_gpu.fetch.lock import parse_lock
-from pants_gpu.plan import cuda, cuda_link, hip, host
-from pants_gpu.plan.cuda_archs import resolve_archs
-from pants_gpu.plan.cuda_library import plan_cuda_library
-from pants_gpu.plan.hip_library import plan_hip_library
-from pants_gpu.plan.shader import plan_shaders, stage_in_name
-from pants_gpu.plan.step import output_names, path_hash
+from pants_gpu.plan.compilers.glslc import stage_in_name
+from pants_gpu.plan.library import plan_library, settings_for
+from pants_gpu.plan.model import unit
+from pants_gpu.plan.names import output_names
+from pants_gpu.plan.packages.model import bare_toolkit
+from pants_gpu.plan.registry import HEADER_LIBRARIES, PLATFORMS, TOOLCHAINS
 from pants_gpu.sources.instantiate import instance_lines
-
-DEFAULTS = {
-    **{"std": "c++17", "debug_info": "none", "optimization": "speed", "max_registers": None},
-    **{"fast_math": False, "warnings_as_errors": False, "flags": [], "defines": []},
-    **{"output": "kernels", "rdc": False, "lto": False, "libraries": [], "linkage": "dynamic"},
-    **{"target_env": "vulkan1.0", "metal_std": None, "macos_version_min": None},
-}
 
 
 def lock(name):
     return parse_lock((Path(pants_gpu.__file__).parent / f"locks/{name}.toml").read_bytes(), name)
 
 
-def source(path, include_dirs=(), uses=(), instantiate=None):
+def toolkit(scope, version=None):
+    if not scope:
+        return bare_toolkit("", [], False)
+    locked = lock(f"{scope}-{version or TOOLCHAINS[scope]['version']}")
+    return TOOLCHAINS[scope]["toolkit"](locked.version, list(locked.archs), False)
+
+
+def source(path, include_dirs=(), uses=(), instantiate=None, **more):
     return {
         "source": path,
-        "path_hash": path_hash(list(path.encode())),
         "kind": stage_in_name(path),
-        "include_dirs": list(include_dirs),
-        "cutlass": "cutlass" in uses,
+        "include_dirs": include_dirs,
+        "dependencies": [HEADER_LIBRARIES[name]["dependency"] for name in uses],
         "instances": instance_lines(instantiate or {}),
+        **more,
     }
 
 
 def library(*sources, **fields):
-    units = [source(each) if isinstance(each, str) else each for each in sources]
-    return {"settings": {**DEFAULTS, **fields}, "units": units}
+    return fields, [source(each) if isinstance(each, str) else each for each in sources]
 
 
-def plan(platform, *libraries, archs=(), version=None):
-    """The plan of the first library, which links the others."""
-    units = [unit for each in libraries for unit in each["units"]]
-    names = output_names(sorted(unit["source"] for unit in units), platform == "shader")
-    for unit in units:
-        unit["name"] = names[unit["source"]]
-    using = {**vars(cuda), **vars(cuda_link), **vars(hip), **vars(host)}
-    if platform == "shader":
-        return plan_shaders(libraries[0]["settings"], units, "lib")
-    if platform == "amd":
-        toolkit = hip.locked_hip_toolkit("6.4", list(lock("hip-6.4").archs))
-        return plan_hip_library(using, "src:lib", "lib", list(libraries), list(archs), toolkit)
-    locked = lock(f"cuda-{version or '13.0'}")
-    tools = ["cuda", *locked.components()]
-    toolkit = cuda_link.locked_cuda_toolkit(locked.version, list(locked.archs), tools, False)
-    libraries[0]["settings"]["hip"] = platform == "hip-nvidia"
-    images = resolve_archs("src:lib", list(archs), toolkit)["images"]
-    return plan_cuda_library(using, "src:lib", "lib", list(libraries), images, toolkit)
+def request(platform, *libraries, archs=(), version=None):
+    """For the first library, which links the others."""
+    paths = sorted({each["source"] for _, sources in libraries for each in sources})
+    names = output_names(paths, platform == "shader")
+    return {
+        "platform": platform,
+        "label": "src:lib",
+        "name": "lib",
+        "libraries": [
+            {
+                "settings": settings_for(PLATFORMS[platform], "src:lib", fields),
+                "units": [
+                    unit(**{"id": names[s["source"]], "source_bytes": s["source"].encode(), **s})
+                    for s in sources
+                ],
+            }
+            for fields, sources in libraries
+        ],
+        "archs": list(archs),
+        "toolkit": toolkit(PLATFORMS[platform]["toolchain"], version),
+        "version_setting": '`[cuda].version = "{}"`',
+        "include_dirs": [],
+    }
+
+
+def plan(platform, *libraries, **more):
+    return plan_library(request(platform, *libraries, **more))
 
 
 def _word(word):
@@ -78,7 +87,7 @@ def render(plan):
         return f"{step['source'] or 'a library'} for {step['arch']} ({step['stage']})"
 
     def made(artifact):
-        origin, file = artifact
+        origin, file = artifact["step"], artifact["file"]
         if origin and origin not in needed:
             needed[origin] = ""
             needed[origin] = describe(steps[origin])
@@ -86,21 +95,30 @@ def render(plan):
 
     def describe(step):
         lines = [f"mounts {' '.join(sorted(step['tools']))}"]
-        lines += [f"reads {step['reads']}"] if "reads" in step else []
-        lines += [f"takes {path} = {made(each)}" for path, each in step.get("inputs", {}).items()]
-        lines += [f"writes {path} = {text!r}" for path, text in step.get("files", {}).items()]
-        lines += [f"sets {name}={value}" for name, value in step.get("env", {}).items()]
+        lines += [f"reads {step['source']}"] if step["reads"] else []
+        lines += [f"takes {path} = {made(each)}" for path, each in step["inputs"].items()]
+        lines += [f"writes {path} = {text!r}" for path, text in step["files"].items()]
+        lines += [f"sets {name}={value}" for name, value in step["env"].items()]
         lines += ["$ " + " ".join(map(_word, command)) for command in step["commands"]]
         lines += [f"makes {' '.join(step['outputs'])}"] if step["outputs"] else []
         return "\n  ".join([title(step), *lines])
 
     lines = [f"platform {plan['platform']} {plan['toolkit']}"]
-    lines += [f"host {json.dumps(plan['host'])}"] if "host" in plan else []
-    lines += [f"image {image['file']} = {made(image['from'])}" for image in plan["images"]]
+    lines += [f"host {json.dumps(plan['host'])}"] if plan["host"] else []
+    lines += [f"image {image['file']} = {made(image['artifact'])}" for image in plan["images"]]
     lines += [f"extra {file} = {made(each)}" for file, each in sorted(plan["extras"].items())]
-    for part in plan.get("parts", plan["images"]):
-        for role, each in sorted(part["facts"].items()):
+    for part in plan["evidence"]:
+        for role, each in sorted(part["files"].items()):
             lines.append(
                 f"signatures of {part['source']} for {part['arch']}: {role} = {made(each)}"
             )
     return "\n\n".join(["\n".join(lines), *sorted(needed.values())]) + "\n"
+
+
+def refusal(function, *arguments, **named):
+    """The message with which a call is refused, or an empty string."""
+    try:
+        function(*arguments, **named)
+    except GpuBuildError as error:
+        return str(error)
+    return ""

@@ -1,15 +1,10 @@
 """Makes a repository of each component of each lock. Bazel fetches only those that are used."""
 
-load(":plan/cutlass.bzl", "CUTLASS_REPOSITORY", "check_cutlass")
+load(":plan/pins.bzl", "check_pin")
+load(":plan/registry.bzl", "HEADER_LIBRARIES", "TOOLCHAINS")
 
-_VERSIONS = {"cuda": "13.0", "hip": "6.4", "shader": "2026.3"}
-
-# Each toolchain's components that every build needs, by the names that plans use.
-_TOOLS = {
-    "cuda": {"cuda": "compiler"},
-    "hip": {"clang": "clang", "hiprtc": "hiprtc"},
-    "shader": {"glslc": "glslc"},
-}
+# The trees of each toolchain that every build needs.
+_TOOLS = {"cuda": ["cuda"], "hip": ["clang", "hiprtc"], "shader": ["glslc"]}
 
 _TOOLCHAIN = """
 gpu_toolchain(name = "{scope}", lock = {lock}, tools = {tools})
@@ -49,25 +44,29 @@ def _lock(ctx, scope):
     tags = [tag for module in ctx.modules if module.is_root for tag in getattr(module.tags, scope)]
     if tags and tags[-1].lockfile:
         return _describe(ctx, ctx.path(tags[-1].lockfile))
-    version = tags[-1].version if tags else _VERSIONS[scope]
+    version = tags[-1].version if tags else TOOLCHAINS[scope]["version"]
     path = _own_file(ctx, "src/python/pants_gpu/locks/{}-{}.toml".format(scope, version))
     if not path.exists:
         fail("No lock for {0} {1} ships with pants-gpu.\nWrite one with `pants gpu-lock`, and give it to `gpu.{0}(lockfile = ...)`.".format(scope, version))
     return _describe(ctx, path)
 
+def _header_sources(ctx, name, library):
+    """The releases whose locks ship, and what modules pin themselves."""
+    sources = _describe(ctx, _own_file(ctx, "src/python/pants_gpu/locks/{}-releases.toml".format(name)))["sources"]
+    for tag in [tag for module in ctx.modules for tag in getattr(module.tags, name)]:
+        pin = {"commit": tag.commit, "repository": tag.repository, "sha256": tag.sha256.lower(), "url": tag.url}
+        check_pin("gpu." + name, library, dict(pin, version = ""))
+        sources[name + "-" + (tag.commit or pin["sha256"])] = {key: value for key, value in pin.items() if value} | library["files"]
+    return sources
+
 def _gpu_impl(ctx):
-    ctx.watch(_own_file(ctx, "src/python/pants_gpu/fetch/recipes.py"))
-    sources = _describe(ctx, _own_file(ctx, "src/python/pants_gpu/locks/cutlass-releases.toml"))["sources"]
-    sources["python"] = _describe(ctx, _own_file(ctx, "3rdparty/locks/interpreters.toml"))["sources"]["python3.12"]
+    own = _describe(ctx, _own_file(ctx, "3rdparty/locks/interpreters.toml"))["sources"]
+    sources = {"pyelftools": own["pyelftools"], "python": own["python3.12"]}
 
     # Bytecode would make the tree differ between machines.
     sources["python"]["drop"] = ["*.pyc", "include/*", "share/*", "man/*", "*.a", "lib/terminfo", "lib/t[ck]*", "*/site-packages/*"]
-    for tag in [tag for module in ctx.modules for tag in module.tags.cutlass]:
-        pin = {"commit": tag.commit, "repository": tag.repository, "sha256": tag.sha256.lower(), "url": tag.url}
-        error = check_cutlass("gpu.cutlass", dict(pin, version = ""))
-        if error:
-            fail(error)
-        sources["cutlass-" + (tag.commit or pin["sha256"])] = {key: value for key, value in pin.items() if value}
+    for name, library in HEADER_LIBRARIES.items():
+        sources.update(_header_sources(ctx, name, library))
     toolchains = ""
     for scope, tools in _TOOLS.items():
         lock = _lock(ctx, scope)
@@ -75,32 +74,33 @@ def _gpu_impl(ctx):
         toolchains += _TOOLCHAIN.format(
             lock = repr(json.encode(lock)),
             scope = scope,
-            tools = {name: "//trees:{}-{}".format(scope, component) for name, component in tools.items()},
+            tools = {name: "//trees:{}-{}".format(scope, TOOLCHAINS[scope]["trees"][name]["component"]) for name in tools},
             type = Label("//bazel:{}_toolchain_type".format(scope)),
         )
     for name, source in sources.items():
         _tree(name = name, source = json.encode(source))
     _hub(name = "pants_gpu_tools", toolchains = toolchains, trees = list(sources))
 
-_CUTLASS = tag_class(
-    doc = "Fetches what a `cutlass_headers` with the same `commit` or `sha256` names.",
-    attrs = {
-        "commit": attr.string(),
-        "repository": attr.string(default = CUTLASS_REPOSITORY),
-        "sha256": attr.string(),
-        "url": attr.string(),
-    },
-)
+def _header_tag(library):
+    return tag_class(
+        doc = "Fetches what a `{}_headers` with the same `commit` or `sha256` names.".format(library["name"]),
+        attrs = {
+            "commit": attr.string(),
+            "repository": attr.string(default = library["repository"]),
+            "sha256": attr.string(),
+            "url": attr.string(),
+        },
+    )
 
 gpu = module_extension(
     implementation = _gpu_impl,
     arch_dependent = True,
     os_dependent = True,
-    tag_classes = {"cutlass": _CUTLASS} | {
+    tag_classes = {name: _header_tag(library) for name, library in HEADER_LIBRARIES.items()} | {
         scope: tag_class(
             doc = "A `version` whose lock ships with pants-gpu, or a `lockfile`. Only the root module's counts.",
-            attrs = {"lockfile": attr.label(), "version": attr.string(default = version)},
+            attrs = {"lockfile": attr.label(), "version": attr.string(default = TOOLCHAINS[scope]["version"])},
         )
-        for scope, version in _VERSIONS.items()
+        for scope in _TOOLS
     },
 )

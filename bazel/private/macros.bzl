@@ -1,8 +1,9 @@
 """Each names the components that its attributes call for, so that no others are fetched."""
 
 load("@pants_gpu_tools//:trees.bzl", "TREES")
-load(":plan/cuda_link.bzl", "check_libraries", "library_components")
-load(":rules.bzl", "hip_nvidia_library", _cuda_library = "cuda_library", _cutlass_headers = "cutlass_headers", _hip_library = "hip_library", _shader_library = "shader_library")
+load(":plan/packages/nvidia.bzl", "library_tree")
+load(":plan/registry.bzl", "HEADER_LIBRARIES")
+load(":rules.bzl", "header_library", "hip_nvidia_library", _cuda_library = "cuda_library", _hip_library = "hip_library", _shader_library = "shader_library")
 
 def _tree(name):
     return Label("@pants_gpu_tools//trees:" + name) if name in TREES else None
@@ -12,8 +13,7 @@ def _tools(scope, components):
     return {name: _tree(scope + "-" + name) for name in components if _tree(scope + "-" + name)}
 
 def _cuda_tools(attributes):
-    settings = {"libraries": attributes.get("libraries", []), "linkage": attributes.get("linkage")}
-    components = [] if check_libraries("", settings) else library_components(settings)
+    components = [library_tree(name, attributes.get("linkage")) for name in attributes.get("libraries", [])]
     return _tools("cuda", components + (["nvvm"] if attributes.get("lto") else []))
 
 def cuda_library(name, **attributes):
@@ -29,7 +29,10 @@ def hip_library(name, **attributes):
 def shader_library(name, **attributes):
     _shader_library(name = name, **attributes)
 
-def cutlass_headers(name, **attributes):
+def _headers(library, name, attributes):
     pin = attributes.get("version") or attributes.get("commit") or attributes.get("sha256", "").lower()
-    releases = [tree.removeprefix("cutlass-") for tree in TREES if tree.startswith("cutlass-") and "." in tree]
-    _cutlass_headers(name = name, releases = releases, tree = _tree("cutlass-" + pin), **attributes)
+    attributes.setdefault("repository", HEADER_LIBRARIES[library]["repository"])
+    header_library(name = name, library = library, tree = _tree(library + "-" + pin), **attributes)
+
+def cutlass_headers(name, **attributes):
+    _headers("cutlass", name, attributes)

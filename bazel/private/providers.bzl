@@ -11,8 +11,8 @@ GpuLibraryInfo = provider(
 GpuSourcesInfo = provider(
     doc = "What a library's dependents compile against and link.",
     fields = {
-        "cutlass": "A depset of CUTLASS's trees.",
         "files": "A depset of the Files that may be included.",
+        "header_libraries": "A depset of each one's name and tree.",
         "include_dirs": "A depset of paths in a step's directory.",
         "parts": "A depset of each library's `rule`, `label`, `settings` (JSON), `units` and `tools`.",
     },

@@ -1,21 +1,17 @@
 """The actions that run tool.py, for what takes more than Starlark can do."""
 
 load(":actions.bzl", "label_text", "run_step", "step_path")
+load(":plan/model.bzl", "LOG", "output", "step")
+load(":plan/names.bzl", "mounts")
 
 def _run_tool(ctx, stage, job, links, outputs, also_makes = []):
     job_file = ctx.actions.declare_file("_{}_steps/{}.json".format(ctx.label.name, stage))
     ctx.actions.write(job_file, json.encode(dict(job, label = label_text(ctx.label))))
     links = dict(links, **{".gpu/job.json": job_file, ".gpu/python": ctx.file._python, ".gpu/lib/tool.py": ctx.file._tool})
-    links.update({".gpu/lib/" + file.path.rpartition("src/python/")[2]: file for file in ctx.files._core})
-    step = {
-        "arch": "all",
-        "commands": [[".gpu/python/bin/python3.12", "-IBS", "-Xutf8", ".gpu/lib/tool.py", stage, ".gpu/job.json"]],
-        "outputs": outputs,
-        "source": "",
-        "speaks": True,
-        "stage": stage,
-    }
-    return run_step(ctx, stage, step, links, also_makes = also_makes)
+    links.update({".gpu/lib/" + file.path.rpartition("src/python/")[2]: file for file in ctx.files._tool_sources})
+    command = [".gpu/python/bin/python3.12", "-IBS", "-Xutf8", ".gpu/lib/tool.py", stage, ".gpu/job.json"]
+    made = step(stage, "", "all", stage, [command], outputs, mounts(["python"]))
+    return run_step(ctx, made, links, also_makes = also_makes, speaks = True)
 
 def place_instances(ctx, sources, files, include_dirs):
     """Decides which source holds each template instance.
@@ -33,7 +29,7 @@ def place_instances(ctx, sources, files, include_dirs):
     links = {step_path(file): file for file in files.to_list()}
     job = {"files": list(links), "include_dirs": include_dirs.to_list(), "instantiate": ctx.attr.instantiate, "outputs": outputs}
     made = _run_tool(ctx, "instances", job, links, outputs.values())
-    return {source: made[output] for source, output in outputs.items()}
+    return {source: made[file] for source, file in outputs.items()}
 
 def bundle(ctx, plan, file_of, tools, module):
     """Writes the manifest, and the Python module with its data.
@@ -48,17 +44,18 @@ def bundle(ctx, plan, file_of, tools, module):
     Returns:
       The manifest, and the Files that Python needs.
     """
-    parts = plan.get("parts", plan["images"])
-    references = [image["from"] for image in plan["images"]] + [ref for part in parts for ref in part["facts"].values()]
-    references += [[name, "log"] for name, step in plan["steps"].items() if not step.get("prints_data") and step["stage"] != "fatbin"]
-    links = {"made/" + "/".join(reference).lstrip("/"): file_of(reference) for reference in references}
-    links.update({mount: tools[tool] for mount, tool in plan.get("demangler", {"tools": {}})["tools"].items()})
+    artifacts = [image["artifact"] for image in plan["images"]] + [file for each in plan["evidence"] for file in each["files"].values()]
+    logs = [name for name, each in plan["steps"].items() if not each["prints_data"] and each["stage"] != "fatbin"]
+    artifacts += [output(plan["steps"][name], LOG) for name in logs]
+    links = {"made/{}/{}".format(each["step"] or each["unit"], each["file"]): file_of(each) for each in artifacts}
+    links[".gpu/pyelftools"] = ctx.file._pyelftools
+    if plan["demangler"] and plan["steps"]:
+        links.update({mount: tools[tool] for mount, tool in plan["demangler"]["tools"].items()})
     python = []
     if module:
         folder, slash, name = module.stem.rpartition("/")
         python = [ctx.actions.declare_file(module.stem + suffix) for suffix in [".py", ".pyi"]]
         python.append(ctx.actions.declare_directory("{}{}_{}_gpu".format(folder, slash, name)))
-    logs = [origin for origin, name in references if name == "log" and not plan["steps"][origin].get("prints_data")]
     job = {
         "logs": logs,
         # From the step's directory, which is two below the target's own.

@@ -1,4 +1,7 @@
-"""Gives Bazel's actions the code of `core/`: `tool.py instances|bundle JOB`."""
+"""Gives Bazel's actions the plugin's code for sources and manifests.
+
+It is run as `tool.py instances|bundle JOB`.
+"""
 
 from __future__ import annotations
 
@@ -9,11 +12,12 @@ import sys
 from pathlib import Path
 from typing import Any
 
-sys.path.insert(0, str(Path(__file__).parent))
+sys.path[:0] = [str(Path(__file__).parent), ".gpu/pyelftools/site-packages"]
 
 from pants_gpu.errors import GpuBuildError
 from pants_gpu.manifest.bindings import data_directory, python_files
 from pants_gpu.manifest.build import build_manifest, image_facts, mangled_names, render_manifest
+from pants_gpu.plan.model import Artifact, Plan
 from pants_gpu.reports import diagnostics
 from pants_gpu.sources.includes import IncludeGraph, scan
 from pants_gpu.sources.instantiate import instance_lines, place_instances
@@ -29,18 +33,18 @@ def instances(job: dict[str, Any]) -> None:
         Path(output).write_text(instance_lines(placed.get(source, {})))
 
 
-def _made(*reference: str) -> Path:
-    return Path("made", *reference)
+def _made(artifact: Artifact) -> Path:
+    return Path("made", artifact["step"] or artifact["unit"], artifact["file"])
 
 
-def _demangle(plan: dict[str, Any], names: list[str]) -> dict[str, str]:
-    if not names:
+def _demangle(plan: Plan, names: list[str]) -> dict[str, str]:
+    if not names or not plan["demangler"]:
         return {}
     said = subprocess.check_output(plan["demangler"]["command"], input="\n".join(names), text=True)
     return dict(zip(names, said.splitlines()))
 
 
-def _write_module(module: dict[str, str], plan: dict[str, Any], manifest: dict[str, Any]) -> None:
+def _write_module(module: dict[str, str], plan: Plan, manifest: dict[str, Any]) -> None:
     home, package = Path(module["stem"]).parent, module["name"].split(".")[:-1]
     for path, content in python_files(module["name"], manifest, private_runtime=True).items():
         file = home.joinpath(*path.split("/")[len(package) :])
@@ -49,19 +53,22 @@ def _write_module(module: dict[str, str], plan: dict[str, Any], manifest: dict[s
     data = home / data_directory(module["name"])
     shutil.copyfile("manifest.json", data / "manifest.json")
     for image in plan["images"]:
-        shutil.copyfile(_made(*image["from"]), data / image["file"])
+        shutil.copyfile(_made(image["artifact"]), data / image["file"])
 
 
 def bundle(job: dict[str, Any]) -> None:
-    plan, facts = job["plan"], []
-    for part in plan.get("parts", plan["images"]):
-        outputs = {role: _made(*file).read_bytes() for role, file in part["facts"].items()}
-        facts.append(image_facts(plan["platform"], part["source"], outputs))
-    manifest = build_manifest(job["label"], plan, facts, _demangle(plan, mangled_names(facts)))
+    plan: Plan = job["plan"]
+    facts = []
+    for part in plan["evidence"]:
+        outputs = {role: _made(file).read_bytes() for role, file in part["files"].items()}
+        facts.append(image_facts(part["reader"], part["source"], outputs))
+    manifest = build_manifest(
+        job["label"], plan, plan["images"], facts, _demangle(plan, mangled_names(facts))
+    )
     Path("manifest.json").write_text(render_manifest(manifest))
     if job["module"]:
         _write_module(job["module"], plan, manifest)
-    logs = (_made(step, "log").read_text(errors="replace") for step in job["logs"])
+    logs = (Path("made", step, "log").read_text(errors="replace") for step in job["logs"])
     if warnings := diagnostics.merged(diagnostics.StepLog("", "", text) for text in logs):
         print(f"{job['label']}:\n{warnings}")
 

@@ -9,9 +9,7 @@ import pytest
 
 import reference
 from harness import BACKENDS, CHECKOUT, DEAD_MIRROR, KERNEL, Repo, tool
-from pants_gpu.plan.cuda_flags import CUDA_OWNED_FLAGS
-from pants_gpu.plan.hip import HIP_OWNED_FLAGS
-from pants_gpu.plan.shader import SHADER_OWNED_FLAGS
+from pants_gpu.plan.registry import PLATFORMS
 
 SHADER = "#version 450\nlayout(binding=0) buffer B { int x; };\nvoid main() { x = 1; }\n"
 SPILLING = """\
@@ -311,5 +309,5 @@ def test_every_name_in_a_message_or_the_manual_exists(described):
     known |= {name for names in options.values() for name in names}
     assert len(set(named_fields)) > 15
     assert set(named_fields) - known == set()
-    owned = {**CUDA_OWNED_FLAGS, **HIP_OWNED_FLAGS, **SHADER_OWNED_FLAGS}
-    assert set(owned.values()) - fields == {""}
+    compilers = [each for platform in PLATFORMS.values() for each in platform["compilers"]]
+    assert {field for each in compilers for field in each["owned_flags"].values()} - fields == {""}

@@ -2,10 +2,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pants_gpu.plan.cuda_archs import resolve_archs
+from pants_gpu.plan.platforms.cuda_archs import resolve_archs
+from planning import refusal
 
 CODES = ["75", "80", "86", "90", "90a", "100", "100a", "100f", "103", "120", "121"]
-TOOLKIT = {"version": "13.0", "archs": [f"sm_{c}" for c in CODES], "version_setting": "version={}"}
+TOOLKIT = {"version": "13.0", "archs": [f"sm_{c}" for c in CODES]}
 SPELLINGS = {
     "sm_90": "sm_90",
     "sm_90a": "sm_90a",
@@ -26,12 +27,13 @@ SPELLINGS = {
 
 
 def resolve(*spellings, **toolkit):
-    return resolve_archs("src:k", list(spellings), {**TOOLKIT, **toolkit})
+    request = {"label": "src:k", "archs": list(spellings), "version_setting": "version={}"}
+    return resolve_archs({**request, "toolkit": {**TOOLKIT, **toolkit}})
 
 
 @pytest.mark.parametrize(("spelling", "meaning"), SPELLINGS.items())
 def test_a_spelling_means_what_it_does_in_its_own_tool(spelling, meaning):
-    assert resolve(spelling)["images"] == [
+    assert resolve(spelling) == [
         {"arch": name, "virtual": name.replace("sm_", "compute_")} for name in meaning.split()
     ]
 
@@ -39,7 +41,7 @@ def test_a_spelling_means_what_it_does_in_its_own_tool(spelling, meaning):
 @pytest.mark.parametrize("pair", ["compute_80:sm_86", "compute_100f:sm_103"])
 def test_a_cubin_can_be_made_from_older_ptx(pair):
     virtual, arch = pair.split(":")
-    assert resolve(pair)["images"] == [{"arch": arch, "virtual": virtual}]
+    assert resolve(pair) == [{"arch": arch, "virtual": virtual}]
 
 
 @given(st.lists(st.sampled_from(list(SPELLINGS)), min_size=1), st.data())
@@ -56,7 +58,7 @@ def test_order_and_repeats_change_nothing(spellings, data):
     ],
 )
 def test_an_unknown_spelling_names_the_target_and_shows_valid_ones(spelling):
-    error = resolve("sm_80", spelling)["error"]
+    error = refusal(resolve, "sm_80", spelling)
     assert error.startswith(f"src:k asks for `{spelling}`, which is not a CUDA architecture")
     assert "9.0+PTX" in error
 
@@ -72,23 +74,23 @@ def test_an_unknown_spelling_names_the_target_and_shows_valid_ones(spelling):
     ],
 )
 def test_another_toolkit_is_suggested_only_if_it_would_help(spelling, version, fix):
-    problem, advice = resolve(spelling, version=version)["error"].split("\n")
+    problem, advice = refusal(resolve, spelling, version=version).split("\n")
     assert f"CUDA {version} cannot build. It builds sm_75, sm_80" in problem
     assert advice == fix
 
 
 @pytest.mark.parametrize("pair", ["compute_90:sm_80", "compute_90a:sm_100", "compute_100f:sm_120"])
 def test_an_impossible_pair_is_refused(pair):
-    assert f"{pair.split(':')[1]} cannot be made from" in resolve(pair)["error"]
+    assert f"{pair.split(':')[1]} cannot be made from" in refusal(resolve, pair)
 
 
 def test_one_cubin_cannot_have_two_origins():
-    assert "sm_86 from both compute_86 and compute_80" in resolve("8.6 compute_80:sm_86")["error"]
+    assert "sm_86 from both compute_86 and compute_80" in refusal(resolve, "8.6 compute_80:sm_86")
 
 
 @pytest.mark.parametrize("spellings", [[], [""], [" ; "]])
 def test_no_architecture_is_an_error(spellings):
-    assert "src:k has empty `archs`" in resolve(*spellings)["error"]
+    assert "src:k has empty `archs`" in refusal(resolve, *spellings)
 
 
 PIECES = ["sm_", "compute_", "90", "9", "0", ".", "a", "f", ":", ",", "+PTX", "-real", "_", ";"]
@@ -96,5 +98,4 @@ PIECES = ["sm_", "compute_", "90", "9", "0", ".", "a", "f", ":", ",", "+PTX", "-
 
 @given(st.lists(st.sampled_from(PIECES), max_size=6).map("".join))
 def test_any_text_gives_a_message_or_buildable_images(text):
-    result = resolve(text)
-    assert result["error"] or {i["arch"].split("_")[1] for i in result["images"]} <= set(CODES)
+    assert refusal(resolve, text) or {i["arch"].split("_")[1] for i in resolve(text)} <= set(CODES)

@@ -3,23 +3,15 @@ import shlex
 
 import pytest
 
-from pants_gpu.plan.cuda import plan_cuda
-from pants_gpu.sources.instantiate import instance_lines
+import planning
 
-SETTINGS = {
-    **{"std": "c++17", "debug_info": "none", "optimization": "speed", "max_registers": None},
-    **{"fast_math": False, "warnings_as_errors": False, "flags": [], "defines": []},
-}
-UNIT = {"source": "src/k.cu", "name": "k", "include_dirs": [], "cutlass": False, "instances": ""}
-PRELUDE = "k/compute_90.prelude"
+PRELUDE = "library-0/compute_90.prelude"
 PREPROCESS, PTX, CUBIN = "k/compute_90.preprocess", "k/compute_90.ptx", "k/sm_90.cubin"
 
 
 def plan(archs=("sm_90",), unit=(), **settings):
-    images = [{"arch": arch, "virtual": arch.replace("sm_", "compute_")} for arch in archs]
-    return plan_cuda(
-        {**SETTINGS, **settings}, [{**UNIT, **dict(unit)}], images, {"version": "13.0"}
-    )
+    source = planning.source(**{"path": "src/k.cu", "id": "k", **dict(unit)})
+    return planning.plan("cuda", planning.library(source, **settings), archs=archs)
 
 
 def command(planned, step):
@@ -47,9 +39,9 @@ def test_steps_use_only_their_own_tools_and_earlier_outputs(debug_info):
     for step in steps.values():
         for words in step["commands"]:
             assert words[0].split("/bin/")[0] in step["tools"]
-            assert not any(word.startswith("/") for word in words)
-        for origin, file in step.get("inputs", {}).values():
-            assert file in steps[origin]["outputs"]
+            assert not any(word.startswith("/") for word in words if "\n" not in word)
+        for artifact in step["inputs"].values():
+            assert artifact["file"] in steps[artifact["step"]]["outputs"]
 
 
 @pytest.mark.parametrize(
@@ -81,35 +73,50 @@ def test_defines_and_paths_stay_text_and_reach_no_command_line():
 
 
 def test_an_awkward_source_path_reaches_no_command_line():
-    steps = plan(unit={"source": "a b/$x,y;.cu", "path_hash": "1f"})["steps"]
+    steps = plan(unit={"path": "a b/$x,y;.cu"})["steps"]
     assert not set("$; ") & set("".join(steps[PTX]["commands"][-1]))
     assert steps[PREPROCESS]["files"]["gpu-unit.cu"] == '#include "a b/$x,y;.cu"\n'
 
 
 def test_sources_of_one_name_get_different_seeds():
     for source in ("a/k.cu", "b/k.cu"):
-        assert f"--frandom-seed={source}" in command(plan(unit={"source": source}), PTX)
+        assert f"--frandom-seed={source}" in command(plan(unit={"path": source}), PTX)
 
 
 def test_only_a_source_that_uses_cutlass_gets_its_headers_and_flags():
     assert "cutlass" not in json.dumps(plan())
-    planned = plan(unit={"cutlass": True})
+    planned = plan(unit={"uses": ["cutlass"]})
     assert "cutlass" in planned["steps"][PREPROCESS]["tools"].values()
     assert "--expt-relaxed-constexpr" in command(planned, PTX)
 
 
 def test_an_instance_is_blamed_on_its_name_in_the_build_file():
-    step = plan(unit={"instances": instance_lines({"f32": "scale<float>"})})["steps"][PREPROCESS]
+    step = plan(unit={"instantiate": {"f32": "scale<float>"}})["steps"][PREPROCESS]
     assert '#line 1 "instantiate[f32]"' in step["files"]["gpu-unit.cu"]
     assert "&scale<float>;" in step["files"]["gpu-unit.cu"]
 
 
 def test_ready_made_ptx_is_checked_and_shipped_as_it_is():
-    planned = plan(["compute_90"], unit={"source": "src/k.ptx"})
+    planned = plan(["compute_90"], unit={"path": "src/k.ptx"})
     assert list(planned["steps"]) == [CUBIN, "k/all.fatbin"]
-    assert planned["images"][0]["from"] == ["", "src/k.ptx"]
+    assert planned["images"][0]["artifact"] == {"step": "", "unit": "k", "file": "src/k.ptx"}
 
 
 def test_a_library_of_headers_compiles_nothing():
-    planned = plan_cuda(SETTINGS, [], [], {"version": "13.0"})
+    planned = planning.plan("cuda", planning.library(), archs=["sm_90"])
     assert not planned["steps"] and not planned["images"]
+
+
+def test_one_source_can_be_two_units_that_share_nothing_of_their_defines():
+    units = [planning.source("src/k.cu", id=f"k{n}", defines=[f"N={n}"]) for n in (1, 2)]
+    planned = planning.plan("cuda", planning.library(*units), archs=["sm_90"])
+    assert [image["file"] for image in planned["images"]] == ["k1.sm_90.cubin", "k2.sm_90.cubin"]
+    for stage in ("prelude", "preprocess"):
+        steps = [planned["steps"][f"k{n}/compute_90.{stage}"] for n in (1, 2)]
+        assert [step["files"]["gpu-unit.rsp"] for step in steps] == ['"-DN=1"\n', '"-DN=2"\n']
+
+
+@pytest.mark.parametrize("asked", [{"heavy": True}, {"unit": {"uses": ["cutlass"]}}])
+def test_only_the_compiles_of_a_heavy_source_are_heavy(asked):
+    assert [name for name, step in plan(**asked)["steps"].items() if step["heavy"]] == [PTX, CUBIN]
+    assert not any(step["heavy"] for step in plan()["steps"].values())

@@ -5,10 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pants_gpu.errors import GpuBuildError
-from pants_gpu.signatures.host import host_facts
 from pants_gpu.toolchain.discovery import Kit, choose, parse_probe, places, probe_script
 
 KIT = Kit(
+    installed=None,
     *("kit", "toolkit", ("FIRST", "SECOND"), "kitcc", ()),
     required={"header": ("include/k.h", "targets/*/include/k.h"), "compiler": ("bin/kitcc",)},
     optional={"library": ("lib64/libk.so*", "lib/*-linux-gnu/libk.so*")},
@@ -56,20 +56,3 @@ def test_a_constraint_that_is_not_one_is_refused(tmp_path):
 def test_nothing_that_a_compiler_says_becomes_a_fact(lines):
     (found,) = parse_probe("root\tPATH\t/a\n" + "".join(f"said\t{line}\n" for line in lines))
     assert (found.said, found.files, found.works) == (lines, {}, False)
-
-
-@given(st.lists(st.from_regex(r"[a-z]\w{0,8}", fullmatch=True), max_size=6))
-def test_a_host_function_keeps_its_parameters_in_order(names):
-    lines = [
-        '!1 = !base_type(tag: DW_TAG_base_type, name: "long unsigned int", size: 64, encoding: true)'
-    ]
-    lines += [
-        f'!{10 + i} = !formal_parameter(tag: DW_TAG_formal_parameter, name: "{name}", baseType: !1)'
-        for i, name in enumerate(names)
-    ]
-    lines += ['!2 = !subprogram(tag: DW_TAG_subprogram, name: "f", elements: !3)']
-    lines += ["!3 = !{" + ", ".join(f"!{10 + i}" for i in range(len(names))) + "}"]
-    (function,) = host_facts("a.c", "\n".join(lines))["kernels"]
-    assert [(p["name"], p["type"]) for p in function["parameters"]] == [
-        (name, "unsigned long") for name in names
-    ]

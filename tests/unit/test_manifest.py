@@ -17,8 +17,9 @@ def facts(outputs):
 
 def manifest(*images):
     listed = [{"source": f"{s}.cu", "arch": a, "file": f"{s}.{a}.cubin"} for s, a, _ in images]
-    plan = {"platform": "cuda", "toolkit": "13.0", "images": listed}
-    return build_manifest("src:k", plan, [facts(outputs) for *_, outputs in images], DEMANGLED)
+    plan = {"platform": "cuda", "toolkit": "13.0", "evidence": listed, "host": None}
+    found = [facts(outputs) for *_, outputs in images]
+    return build_manifest("src:k", plan, listed, found, DEMANGLED)
 
 
 def test_kernels_are_listed_once_under_python_names(compiler_outputs):

@@ -1,11 +1,12 @@
 import pytest
 
-from pants_gpu.plan.cuda_flags import CUDA_OWNED_FLAGS
-from pants_gpu.plan.options import check_settings
+from pants_gpu.plan.library import settings_for
+from pants_gpu.plan.registry import PLATFORMS
+from planning import refusal
 
 
-def check(**settings):
-    return check_settings("src:k", {"defines": [], "flags": [], **settings}, CUDA_OWNED_FLAGS)
+def check(**fields):
+    return refusal(settings_for, PLATFORMS["cuda"], "src:k", fields)
 
 
 @pytest.mark.parametrize(

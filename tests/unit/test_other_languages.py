@@ -6,11 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pants_gpu.errors import GpuBuildError
-from pants_gpu.plan.hip import resolve_amd_archs
 from pants_gpu.signatures.amd import hip_facts, parse_notes
-from pants_gpu.signatures.debug_types import DebugTypes
+from pants_gpu.signatures.debug_types import LlvmTypes
 from pants_gpu.signatures.spirv import shader_facts
 from pants_gpu.sources.languages import source_kind
+from planning import library, plan, refusal
 
 NAMES = st.from_regex(r"[a-z_][a-z0-9_]{0,12}", fullmatch=True)
 HEADER = [0x07230203, 0x10000, 0, 100, 0]
@@ -83,7 +83,7 @@ def test_any_chain_of_aliases_gives_the_canonical_type(chain, name):
         lines += [
             f'!{index + 1} = !DIDerivedType(tag: DW_TAG_{tag}, name: "{name}, x: 1", baseType: !{index})'
         ]
-    types, top = DebugTypes("\n".join(lines)), f"!{len(chain) + 1}"
+    types, top = LlvmTypes("\n".join(lines)), f"!{len(chain) + 1}"
     const = "const_type" in chain
     assert types.spelling(top) == ("const float*" if const else "float*")
     assert (types.layout(top)["const"], types.layout(top)["to"]["dtype"]) == (const, "float32")
@@ -124,7 +124,5 @@ def test_a_file_is_compiled_only_if_it_stands_alone(path, content, kind):
 
 def test_amd_features_have_one_order():
     spellings = ["gfx90a:xnack+:sramecc-", "gfx90a:sramecc-:xnack+"]
-    assert resolve_amd_archs("t", spellings, {"archs": ["gfx90a"]})["archs"] == [spellings[1]]
-    assert (
-        "once" in resolve_amd_archs("t", ["gfx90a:xnack+:xnack-"], {"archs": ["gfx90a"]})["error"]
-    )
+    assert plan("amd", library("a.hip"), archs=spellings)["archs"] == [spellings[1]]
+    assert "once" in refusal(plan, "amd", library("a.hip"), archs=["gfx90a:xnack+:xnack-"])

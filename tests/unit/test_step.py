@@ -4,7 +4,8 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from pants_gpu.plan.step import STEP_ENV, output_names, script
+from pants_gpu.plan.names import output_names
+from pants_gpu.plan.shell import STEP_ENV, script
 
 
 def run(*commands, outputs=()):

@@ -18,13 +18,12 @@ from pants_gpu.clang_format.subsystem import ClangFormatSubsystem, SkipClangForm
 from pants_gpu.compat import execute_process, implicitly, merge_digests, path_globs_to_digest, rule
 from pants_gpu.cuda.target_types import CudaLibraryTarget
 from pants_gpu.engine.inference import LibraryIndex
-from pants_gpu.engine.target_types import HEADER_SUFFIXES, HOST_SUFFIXES, LibrarySourcesField
+from pants_gpu.engine.target_types import HEADER_SUFFIXES, LibrarySourcesField
 from pants_gpu.errors import GpuBuildError
-from pants_gpu.goals.lock import LockableToolchain
 from pants_gpu.hip.target_types import HipLibraryTarget
 from pants_gpu.shader.target_types import ShaderLibraryTarget
-from pants_gpu.sources.languages import COMPILED_BY
-from pants_gpu.toolchain.choice import ToolchainChoice
+from pants_gpu.sources.languages import COMPILED_BY, HOST_SUFFIXES
+from pants_gpu.toolchain.choice import LockableToolchain, ToolchainChoice
 from pants_gpu.toolchain.locks import component_tree, load_lock
 from pants_gpu.toolchain.trees import fetch_tree
 

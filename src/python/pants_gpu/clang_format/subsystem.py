@@ -3,6 +3,7 @@ from __future__ import annotations
 from pants.engine.target import BoolField
 from pants.option.option_types import SkipOption, StrOption
 
+from pants_gpu.plan.registry import TOOLCHAINS
 from pants_gpu.toolchain.choice import ToolchainSubsystem
 
 
@@ -13,7 +14,7 @@ class ClangFormatSubsystem(ToolchainSubsystem):
 
     skip = SkipOption("fmt", "lint")
     version = StrOption(
-        default="22.1",
+        default=TOOLCHAINS["gpu-clang-format"]["version"],
         help="Its release. Any other than 22.1 needs `[gpu-clang-format].lockfile`.",
     )
 

@@ -8,12 +8,12 @@ from pants.engine.unions import UnionRule
 
 from pants_gpu.cuda import rules as cuda_rules
 from pants_gpu.cuda.target_types import CudaLibraryTarget
-from pants_gpu.cutlass.target_types import CutlassHeadersTarget
+from pants_gpu.engine.header_libraries import HEADERS_TARGETS
 from pants_gpu.goals import rules as shared_rules
 
 
 def target_types() -> list[type[Target]]:
-    return [CudaLibraryTarget, CutlassHeadersTarget]
+    return [CudaLibraryTarget, *HEADERS_TARGETS]
 
 
 def rules() -> list[Rule | UnionRule]:

@@ -2,7 +2,7 @@ from __future__ import annotations
 
 from pants.option.option_types import StrListOption, StrOption
 
-from pants_gpu.plan.cuda_archs import DEFAULT_CUDA_ARCHS
+from pants_gpu.plan.registry import PLATFORMS, TOOLCHAINS
 from pants_gpu.toolchain.choice import (
     HOST_COMPILER_HELP,
     ROOT_HELP,
@@ -20,14 +20,14 @@ class CudaSubsystem(InstallableSubsystem):
         host_compiler = StrOption(default="g++", help=HOST_COMPILER_HELP)
 
     version = StrOption(
-        default="13.0",
+        default=TOOLCHAINS["cuda"]["version"],
         help=(
             "The CUDA release. Locks for 13.0 and 12.9 ship with the plugin; any other needs "
             "`[cuda].lockfile`."
         ),
     )
     archs = StrListOption(
-        default=DEFAULT_CUDA_ARCHS,
+        default=PLATFORMS["cuda"]["default_archs"],
         help="The architectures of each `cuda_library` that has no `archs` of its own.",
     )
 
@@ -37,5 +37,6 @@ class RustcSubsystem(ToolchainSubsystem):
     help = "The compiler for Rust sources in a `cuda_library`."
 
     version = StrOption(
-        default="1.95", help="The Rust release. Any other than 1.95 needs `[rustc].lockfile`."
+        default=TOOLCHAINS["rustc"]["version"],
+        help="The Rust release. Any but the default needs `[rustc].lockfile`.",
     )

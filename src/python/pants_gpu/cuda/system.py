@@ -2,18 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from posixpath import dirname
-from typing import Any
 
-from pants.engine.env_vars import EnvironmentVarsRequest
-from pants.engine.fs import Digest
-
-from pants_gpu.compat import environment_vars_subset, implicitly
-from pants_gpu.errors import GpuBuildError
 from pants_gpu.fetch.lock import nvcc_archs
-from pants_gpu.toolchain.discovery import Candidate, Kit, version_of
-from pants_gpu.toolchain.system import find_host_compiler, installed_tool, shell
+from pants_gpu.plan.packages.cuda import cuda_toolkit
+from pants_gpu.plan.packages.nvidia import NVIDIA_LIBRARIES, NvidiaLibrary
+from pants_gpu.toolchain.discovery import Candidate, Installed, InstalledTree, Kit, version_of
 
 # NVIDIA's wheels keep cuDNN and NCCL beside the toolkit.
 _INCLUDE = ("include", "targets/*/include", "include/*-linux-gnu", "../*/include")
@@ -25,18 +20,64 @@ _PROGRAMS = {
     "cudafe": "cudafe++",
     "nvdisasm": "nvdisasm",
 }
-# Each component's header and library.
-_COMPONENTS = {
-    "cublas": ("cublasLt.h", "cublasLt"),
-    "cudnn": ("cudnn.h", "cudnn"),
-    "curand": ("curand.h", "curand"),
-    "nccl": ("nccl.h", "nccl"),
-    "nvrtc": ("nvrtc.h", "nvrtc"),
-}
+_LIBRARIES = {each["tree"]: each for each in NVIDIA_LIBRARIES.values() if each["header"]}
 
 
 def _under(directories: Sequence[str], name: str) -> tuple[str, ...]:
     return tuple(f"{directory}/{name}" for directory in directories)
+
+
+def _signs(tree: str, library: NvidiaLibrary) -> dict[str, tuple[str, ...]]:
+    """The files that show that a toolkit has a library."""
+    stem = library["sonames"][-1].partition(".")[0]
+    return {
+        f"{tree}_h": _under(_INCLUDE, library["header"]),
+        tree: _under(_LIB, f"{stem}.so*"),
+        f"{tree}_a": _under(_LIB, f"{stem}_static.a"),
+    }
+
+
+def _directories(headers: str, libraries: str) -> tuple[list[str], list[str]]:
+    # Naming the compiler's own directory again would break its `#include_next`.
+    return [d for d in [headers] if d not in ("", "/usr/include")], [d for d in [libraries] if d]
+
+
+def _library_places(found: Candidate, name: str, variables: Mapping[str, str]) -> tuple[str, str]:
+    tree, _, static = name.partition("-")
+    if named := variables.get(_LIBRARIES[tree]["variable"], "").rstrip("/"):
+        return f"{dirname(named)}/include", named
+    header, library = f"{tree}_h", f"{tree}_a" if static else tree
+    return dirname(found.files.get(header, "")), dirname(found.files.get(library, ""))
+
+
+def _installed(found: Candidate, variables: Mapping[str, str]) -> Installed:
+    files, version = found.files, version_of(CUDA_KIT, found)
+    headers, libraries = dirname(files["header"]), dirname(files.get("runtime", ""))
+    compiler = InstalledTree(
+        "the CUDA toolkit",
+        commands={name: [files[name]] for name in ("nvcc", *_PROGRAMS) if name in files},
+        read=[headers, *filter(None, [files.get("back_end")])],
+        prefixes=[f"{libraries}/lib{n}" for n in ("cudart", "cudadevrt", "culibos") if libraries],
+        has_host_compiler=True,
+        trial=[': > empty.cu && TMPDIR=. "$0" -ccbin "$1" -E empty.cu -o empty.ii', files["nvcc"]],
+        tried=f"The nvcc of CUDA {version} in {found.root}",
+    )
+    trees = dict.fromkeys(("cuda", "nvvm", "nvdisasm"), compiler)
+    directories = {"cuda": _directories(headers, libraries)}
+    for tree, library in _LIBRARIES.items():
+        hint = f", or set ${library['variable']}" if library["variable"] else ""
+        for name in (tree, f"{tree}-static"):
+            headers, libraries = _library_places(found, name, variables)
+            directories[name] = _directories(headers, libraries)
+            trees[name] = InstalledTree(
+                name,
+                read=[headers],
+                prefixes=[f"{libraries}/lib{tree}"] if headers and libraries else [],
+                lack=f"needs `{name}`, and {libraries or found.root} lacks its headers or library."
+                f"\nInstall it there{hint}.",
+            )
+    archs = nvcc_archs("\n".join(found.said))
+    return Installed(cuda_toolkit(version, archs, directories, files.get("back_end", "")), trees)
 
 
 CUDA_KIT = Kit(
@@ -51,86 +92,10 @@ CUDA_KIT = Kit(
         **{name: _under(("bin", "../../bin"), file) for name, file in _PROGRAMS.items()},
         "back_end": ("nvvm", "lib/nvidia-cuda-toolkit"),
         "runtime": _under(_LIB, "libcudart*"),
-        **{f"{name}_h": _under(_INCLUDE, header) for name, (header, _) in _COMPONENTS.items()},
-        **{name: _under(_LIB, f"lib{lib}.so*") for name, (_, lib) in _COMPONENTS.items()},
-        **{
-            f"{name}_a": _under(_LIB, f"lib{lib}_static.a")
-            for name, (_, lib) in _COMPONENTS.items()
-        },
+        **{k: v for tree, each in _LIBRARIES.items() for k, v in _signs(tree, each).items()},
     },
     describe='"$nvcc" --version && "$nvcc" --help',
     version=r"release (\d+)\.(\d+)",
+    installed=_installed,
+    library_variables=tuple(each["variable"] for each in _LIBRARIES.values() if each["variable"]),
 )
-
-
-def _directories(headers: Sequence[str], libraries: Sequence[str]) -> dict[str, list[str]]:
-    # Naming the compiler's own directory again would break its `#include_next`.
-    return {"include": [d for d in headers if d != "/usr/include"], "lib": list(libraries)}
-
-
-async def _libraries(directory: str, names: Sequence[str]) -> list[str]:
-    script = (
-        'for name; do for file in "$0"/lib"$name"*; do [ -e "$file" ] && echo "$file"; done; done'
-    )
-    result = await shell("List NVIDIA's libraries", script, [directory, *names])
-    return result.stdout.decode().splitlines()
-
-
-async def _component(label: str, found: Candidate, name: str) -> tuple[Digest, dict[str, Any]]:
-    base, _, static = name.partition("-")
-    header, library = found.files.get(f"{base}_h"), found.files.get(f"{base}_a" if static else base)
-    headers, libraries = dirname(header or ""), dirname(library or "")
-    variables = await environment_vars_subset(EnvironmentVarsRequest(["CUDNN_LIB"]), **implicitly())
-    if base == "cudnn" and variables.get("CUDNN_LIB"):
-        libraries = variables["CUDNN_LIB"].rstrip("/")
-        headers = f"{dirname(libraries)}/include"
-    files = await _libraries(libraries, [base]) if headers and libraries else []
-    if not files:
-        raise GpuBuildError(
-            f"{label} needs `{name}`, and {libraries or found.root} lacks its headers or library.\n"
-            f"Install it there{', or set $CUDNN_LIB' if base == 'cudnn' else ''}."
-        )
-    tool = await installed_tool(name, {}, [headers, *files])
-    return tool, _directories([headers], [libraries])
-
-
-async def _check_host_compiler(found: Candidate, compiler: str, tool: Digest) -> None:
-    script = ': > empty.cu && TMPDIR=. "$0" -ccbin "$1" -E empty.cu -o empty.ii 2>&1'
-    arguments = [found.files["nvcc"], compiler]
-    result = await shell("Try nvcc with GCC", script, arguments, cached_for=tool.fingerprint)
-    if result.exit_code:
-        lines = result.stdout.decode(errors="replace").strip().splitlines()
-        cause = next((line for line in lines if "error" in line), " ".join(lines))
-        raise GpuBuildError(
-            f"The nvcc of CUDA {version_of(CUDA_KIT, found)} in {found.root} does not work with "
-            f"{compiler}: {cause}\nSet `[cuda].host_compiler` to a g++ that this release supports."
-        )
-
-
-async def system_cuda(
-    label: str, found: Candidate, host_compiler: str, components: Sequence[str]
-) -> tuple[dict[str, Any], dict[str, Digest]]:
-    """The toolkit and tools that plans take."""
-    files = found.files
-    commands, read = await find_host_compiler("cuda", host_compiler)
-    commands.update({name: [files[name]] for name in ("nvcc", *_PROGRAMS) if name in files})
-    headers = dirname(files["header"])
-    libraries = [dirname(files["runtime"])] if "runtime" in files else []
-    read += [headers, *filter(None, [files.get("back_end")])]
-    for directory in libraries:
-        read += await _libraries(directory, ["cudart", "cudadevrt", "culibos"])
-    tools = {"cuda": await installed_tool("the CUDA toolkit", commands, read)}
-    await _check_host_compiler(found, commands["g++"][0], tools["cuda"])
-    directories = {"cuda": _directories([headers], libraries)}
-    for name in components:
-        if name in ("nvvm", "nvdisasm"):
-            tools[name] = tools["cuda"]
-        else:
-            tools[name], directories[name] = await _component(label, found, name)
-    toolkit = {
-        "version": version_of(CUDA_KIT, found),
-        "archs": list(nvcc_archs("\n".join(found.said))),
-        "directories": directories,
-        "nvvm": files.get("back_end", ""),
-    }
-    return toolkit, tools

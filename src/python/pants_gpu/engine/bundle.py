@@ -4,14 +4,12 @@ from __future__ import annotations
 
 import json
 import logging
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from pants.engine.fs import CreateDigest, Digest, FileContent, FileEntry, MergeDigests
 from pants.engine.rules import Rule, collect_rules
 from pants.engine.target import Target
-from pants.engine.unions import UnionMembership
 from pants.util.frozendict import FrozenDict
 from pants.util.logging import LogLevel
 
@@ -28,9 +26,16 @@ from pants_gpu.compat import (
 )
 from pants_gpu.engine.build import Build, demangle, output_file, prepare, read_file, run_steps
 from pants_gpu.engine.planning import plan_for
-from pants_gpu.engine.steps import LOG, StepResult, files_by_path
+from pants_gpu.engine.steps import StepResult, files_by_path
 from pants_gpu.errors import GpuBuildError
-from pants_gpu.manifest.build import build_manifest, image_facts, mangled_names, render_manifest
+from pants_gpu.manifest.build import (
+    Facts,
+    build_manifest,
+    image_facts,
+    mangled_names,
+    render_manifest,
+)
+from pants_gpu.plan.model import LOG, Evidence, Image
 from pants_gpu.reports.usage import Row, usage_rows
 
 logger = logging.getLogger(__name__)
@@ -38,7 +43,7 @@ logger = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class FactsRequest:
-    platform: str
+    reader: str
     source: str
     outputs: FrozenDict[str, FileEntry | str]
 
@@ -55,33 +60,48 @@ async def read_facts(request: FactsRequest) -> ImageFacts:
     for role, output in request.outputs.items():
         outputs[role] = output.encode() if isinstance(output, str) else await read_file(output)
     try:
-        return ImageFacts(json.dumps(image_facts(request.platform, request.source, outputs)))
+        return ImageFacts(json.dumps(image_facts(request.reader, request.source, outputs)))
     except GpuBuildError as error:
         return ImageFacts("", str(error))
 
 
 async def _facts(
-    label: str, build: Build, results: Mapping[str, StepResult], parts: list[Any]
-) -> list[Any]:
+    label: str, build: Build, results: Mapping[str, StepResult], evidence: Sequence[Evidence]
+) -> list[Facts]:
     requests = []
-    for image in parts:
+    for each in evidence:
         outputs: dict[str, FileEntry | str] = {}
-        for role, (origin, name) in image["facts"].items():
-            is_log = origin and name == LOG
-            outputs[role] = (
-                results[origin].log if is_log else await output_file(build, results, [origin, name])
-            )
-        requests.append(FactsRequest(build.plan["platform"], image["source"], FrozenDict(outputs)))
+        for role, artifact in each["files"].items():
+            if artifact["step"] and artifact["file"] == LOG:
+                outputs[role] = results[artifact["step"]].log
+            else:
+                outputs[role] = await output_file(build, results, artifact)
+        requests.append(FactsRequest(each["reader"], each["source"], FrozenDict(outputs)))
     facts = await concurrently(read_facts(request) for request in requests)
     for failed in filter(lambda found: found.error, facts):
         raise GpuBuildError(f"{label}: {failed.error}")
     return [json.loads(found.json) for found in facts]
 
 
-def _steps_of(items: list[Any]) -> list[str]:
-    references = [item["from"] for item in items if "from" in item]
-    references += [reference for item in items for reference in item["facts"].values()]
-    return [origin for origin, _ in references]
+def _steps_of(images: Sequence[Image], evidence: Sequence[Evidence]) -> list[str]:
+    artifacts = [image["artifact"] for image in images]
+    artifacts += [artifact for each in evidence for artifact in each["files"].values()]
+    return [artifact["step"] for artifact in artifacts]
+
+
+async def _worth_building(target: Target, build: Build) -> tuple[list[Image], list[Evidence]]:
+    """Relocatable code with no kernel is for others to link, and may lack what they define."""
+    plan = build.plan
+    if plan["device_linked"]:
+        unlinked: list[Evidence] = [
+            {**each, "files": {role: f for role, f in each["files"].items() if role != "usage"}}
+            for each in plan["evidence"]
+        ]
+        results, _ = await run_steps(target, build, _steps_of([], unlinked))
+        facts = await _facts(str(target.address), build, results, unlinked)
+        if not any(found["kernels"] for found in facts):
+            return [], unlinked
+    return plan["images"], plan["evidence"]
 
 
 @dataclass(frozen=True)
@@ -99,49 +119,40 @@ class Bundle:
     manifest: str
 
 
-async def _extras(target: Target, members: UnionMembership, trial: int) -> Digest:
-    plan = await plan_for(target, members)
-    build = await prepare(plan, trial)
+async def _extras(target: Target, trial: int) -> Digest:
+    planned = await plan_for(target)
+    build = await prepare(planned, trial)
     extras = build.plan["extras"]
-    results, _ = await run_steps(target, members, build, [origin for origin, _ in extras.values()])
+    results, _ = await run_steps(target, build, [each["step"] for each in extras.values()])
     files = []
-    for name, reference in extras.items():
-        files.append(FileEntry(name, (await output_file(build, results, reference)).file_digest))
-    for path, header in (await files_by_path(plan.headers)).items():
+    for name, artifact in extras.items():
+        files.append(FileEntry(name, (await output_file(build, results, artifact)).file_digest))
+    for path, header in (await files_by_path(planned.headers)).items():
         files.append(FileEntry(f"include/{path}", header.file_digest))
     return await create_digest(CreateDigest(files))
 
 
 @rule(desc="Build a GPU library", level=LogLevel.DEBUG)
-async def build_bundle(request: BundleRequest, members: UnionMembership) -> Bundle:
+async def build_bundle(request: BundleRequest) -> Bundle:
     target, label = request.target, str(request.target.address)
     if request.complete:
         bundle = await build_bundle(BundleRequest(target, trial=request.trial), **implicitly())
-        extras = await _extras(target, members, request.trial)
+        extras = await _extras(target, request.trial)
         return Bundle(await merge_digests(MergeDigests([bundle.digest, extras])), bundle.manifest)
-    build = await prepare(await plan_for(target, members), request.trial)
-    if build.plan.get("note"):
-        logger.warning(f"{label}: {build.plan['note']}")
-    plan = dict(build.plan)
-    if "parts" in plan and "host" not in plan:
-        # Relocatable code with no kernel is for others to link, and may lack what they define.
-        unlinked = [
-            {**part, "facts": {k: ref for k, ref in part["facts"].items() if k != "usage"}}
-            for part in plan["parts"]
-        ]
-        results, _ = await run_steps(target, members, build, _steps_of(unlinked))
-        if not any(found["kernels"] for found in await _facts(label, build, results, unlinked)):
-            plan.update(images=[], parts=unlinked)
-    images, parts = plan["images"], plan.get("parts", plan["images"])
-    results, warnings = await run_steps(target, members, build, _steps_of([*images, *parts]))
+    planned = await plan_for(target)
+    if planned.note:
+        logger.warning(f"{label}: {planned.note}")
+    build = await prepare(planned, request.trial)
+    images, evidence = await _worth_building(target, build)
+    results, warnings = await run_steps(target, build, _steps_of(images, evidence))
     if warnings:
         logger.warning(f"{label}:\n{warnings}")
-    facts = await _facts(label, build, results, parts)
+    facts = await _facts(label, build, results, evidence)
     demangled = await demangle(build, mangled_names(facts))
-    manifest = render_manifest(build_manifest(label, plan, facts, demangled))
+    manifest = render_manifest(build_manifest(label, build.plan, images, facts, demangled))
     files: list[FileContent | FileEntry] = [FileContent("manifest.json", manifest.encode())]
     for image in images:
-        entry = await output_file(build, results, image["from"])
+        entry = await output_file(build, results, image["artifact"])
         files.append(FileEntry(image["file"], entry.file_digest))
     return Bundle(await create_digest(CreateDigest(files)), manifest)
 

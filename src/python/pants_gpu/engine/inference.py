@@ -31,16 +31,15 @@ from pants_gpu.compat import (
     resolve_source_paths,
     rule,
 )
-from pants_gpu.cutlass.target_types import CutlassHeadersTarget
 from pants_gpu.engine.files import TargetFiles, TargetFilesRequest, lone_header, target_files
+from pants_gpu.engine.header_libraries import HeadersTarget
 from pants_gpu.engine.target_types import (
     DefinesField,
     LibraryDependenciesField,
     LibrarySourcesField,
     include_dirs,
-    settings,
 )
-from pants_gpu.sources.includes import Include, is_cutlass, join, macro_paths, matches
+from pants_gpu.sources.includes import Include, join, libraries_with, macro_paths, matches
 
 logger = logging.getLogger(__name__)
 
@@ -66,7 +65,7 @@ class LibraryIndex:
     exported: FrozenDict[str, tuple[tuple[str, Address], ...]]
     # The source roots that hold a library, then the build root.
     roots: tuple[str, ...]
-    cutlass: tuple[Target, ...]
+    providers: tuple[HeadersTarget, ...]
 
     def roots_for(self, address: Address) -> list[str]:
         own = self.libraries[address].source_root
@@ -106,7 +105,7 @@ async def index_libraries(targets: AllTargets) -> LibraryIndex:
         FrozenDict({path: tuple(addresses) for path, addresses in owners.items()}),
         FrozenDict({name: tuple(entries) for name, entries in exported.items()}),
         (*sorted({lib.source_root for lib in libraries.values() if lib.source_root}), ""),
-        tuple(t for t in targets if isinstance(t, CutlassHeadersTarget)),
+        tuple(t for t in targets if isinstance(t, HeadersTarget)),
     )
 
 
@@ -126,7 +125,7 @@ def _wanted(target: Target, files: TargetFiles) -> Iterator[tuple[str, Include]]
     for file in files.files:
         yield from ((file.entry.path, include) for include in file.scan.includes)
         yield from ((file.entry.path, Include(path, True)) for path in file.scan.macro_paths)
-    values = [define.partition("=")[2] for define in settings(target)[DefinesField.alias]]
+    values = [define.partition("=")[2] for define in target.get(DefinesField).value or ()]
     includers = {posixpath.dirname(file.entry.path): file.entry.path for file in files.files}
     for path in macro_paths(values):
         yield from ((includer, Include(path, True)) for includer in includers.values())
@@ -168,7 +167,7 @@ async def infer_library_dependencies(
     search_dirs += index.roots_for(address)
     inferred: set[Address] = set()
     ambiguous: dict[str, list[str]] = {}
-    uses_cutlass = False
+    used: set[str] = set()
     for includer, include in _wanted(target, files):
         found = [path for path, _ in matches(include, includer, search_dirs, index.owners)]
         for path in found:
@@ -183,15 +182,16 @@ async def infer_library_dependencies(
         elif offers:
             inferred.add(_best_owner(target, [o for _, o in offers], explicit.includes, index))
         else:
-            uses_cutlass |= is_cutlass(include)
+            used |= libraries_with(include)
     for name, candidates in ambiguous.items():
         logger.warning(
             f"{address} includes `{name}`, which could come from: {', '.join(candidates)}. "
             "Put one of them in its `dependencies`."
         )
-    cutlass = [t.address for t in index.cutlass if t.address not in explicit.ignores]
-    if uses_cutlass and len(cutlass) == 1:
-        inferred.update(cutlass)
+    for name in used:
+        offered = {t.address for t in index.providers if t.library["name"] == name}
+        offered -= set(explicit.ignores)
+        inferred.update(offered if len(offered) == 1 else ())
     return InferredDependencies(sorted(inferred - {address}))
 
 

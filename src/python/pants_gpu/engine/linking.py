@@ -1,55 +1,51 @@
-"""Finds the libraries whose code is linked into a target."""
+"""Finds the libraries whose code is linked into a target, and the settings and units of each."""
 
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import Any
 
-from pants.engine.target import TransitiveTargetsRequest
+from pants.engine.target import Target, TransitiveTargetsRequest
 
 from pants_gpu.compat import concurrently, implicitly, transitive_targets
-from pants_gpu.engine.planning import PlanRequest, checked_settings
+from pants_gpu.engine.target_types import LibrarySourcesField, plain_fields
 from pants_gpu.engine.units import Units, UnitsRequest, library_units
-from pants_gpu.plan.options import links
-from pants_gpu.plan.step import output_names
+from pants_gpu.plan.library import settings_for
+from pants_gpu.plan.names import output_names
+from pants_gpu.plan.platforms.model import Platform
+from pants_gpu.plan.settings import Settings, links
 
-Part = tuple[dict[str, Any], Units]
+
+def _settings(target: Target, platform: Platform, debug_info: str | None) -> Settings:
+    fields = {**plain_fields(target), **({"debug_info": debug_info} if debug_info else {})}
+    return settings_for(platform, str(target.address), fields)
 
 
-async def linked_parts(request: PlanRequest, owned_flags: dict[str, str]) -> list[Part]:
+async def linked_libraries(
+    target: Target, platform: Platform, debug_info: str | None
+) -> list[tuple[Settings, Units]]:
     """The target, then each dependency that it links, once however many paths lead to it.
 
     The consumer compiles them for its own architectures, and steps that are the same as the
     dependency's own are shared through the cache.
     """
-    settings = checked_settings(request, owned_flags)
-    linked = []
-    if settings["output"] != "kernels" or settings["rdc"]:
+    own = _settings(target, platform, debug_info)
+    linked = {target.address: own}
+    if own["output"] != "kernels" or own["rdc"]:
         closure = await transitive_targets(
-            TransitiveTargetsRequest([request.target.address]), **implicitly()
+            TransitiveTargetsRequest([target.address]), **implicitly()
         )
-        linked = [
-            replace(request, target=target)
-            for target in sorted(closure.dependencies, key=lambda target: target.address)
-            if target.alias == request.target.alias
-        ]
-        linked = [
-            other for other in linked if links(settings, checked_settings(other, owned_flags))
-        ]
-    requests = [request, *linked]
+        for other in sorted(closure.dependencies, key=lambda other: other.address):
+            if other.alias == target.alias:
+                settings = _settings(other, platform, debug_info)
+                linked.update({other.address: settings} if links(own, settings) else {})
     found = await concurrently(
-        library_units(UnitsRequest(r.target.address), **implicitly()) for r in requests
+        library_units(UnitsRequest(address), **implicitly()) for address in linked
     )
-    names = output_names(sorted({unit.source for units in found for unit in units.units}))
-    parts = []
-    seen: set[str] = set()
-    for part_request, units in zip(requests, found):
+    sources = sorted({unit.source for units in found for unit in units.units})
+    names = output_names(sources, target[LibrarySourcesField].outputs_keep_suffix)
+    libraries = []
+    for settings, units in zip(linked.values(), found):
         # A source that two of the libraries own, as variants of one do, is linked once.
-        own = tuple(replace(u, name=names[u.source]) for u in units.units if u.source not in seen)
-        seen.update(unit.source for unit in own)
-        parts.append((checked_settings(part_request, owned_flags), replace(units, units=own)))
-    return parts
-
-
-def for_plan(parts: list[Part]) -> list[dict[str, Any]]:
-    return [{"settings": settings, "units": units.for_plan()} for settings, units in parts]
+        fresh = tuple(replace(u, id=names.pop(u.source)) for u in units.units if u.source in names)
+        libraries.append((settings, replace(units, units=fresh)))
+    return libraries

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 
 from pants.engine.rules import Rule, collect_rules
 from pants.engine.target import Target
-from pants.engine.unions import UnionMembership
 
 from pants_gpu.compat import rule
 from pants_gpu.engine.build import (
@@ -21,8 +20,9 @@ from pants_gpu.engine.build import (
 )
 from pants_gpu.engine.bundle import BundleRequest, bundle_of
 from pants_gpu.engine.planning import plan_for
-from pants_gpu.engine.steps import link_steps, run_step
+from pants_gpu.engine.steps import run_step
 from pants_gpu.errors import GpuBuildError
+from pants_gpu.plan.model import step
 from pants_gpu.reports.listings import machine_code_of, ptx_of
 
 
@@ -38,43 +38,46 @@ class Listing:
     text: str
 
 
-async def _disassemble(build: Build, file: list[str]) -> str:
-    tool = build.plan["disassembler"]
-    spec = {
-        **{"source": file[0], "arch": "reading", "stage": "disassemble", "outputs": []},
-        "commands": [[*tool["command"], "image"]],
-        "inputs": {"image": file},
-        "tools": tool["tools"],
-    }
-    specs = {name: build.steps[name].spec for name in build.needed_for([file[0]])}
-    step = link_steps({**specs, "": spec}, build.sources, build.tools, build.placement)[""]
-    result = await run_step(step)
-    if result.exit_code:
-        raise GpuBuildError(f"Cannot disassemble {file[0]}: {result.log}")
-    return result.log
+async def _ptx(target: Target, build: Build, source: str, symbol: str) -> dict[str, str]:
+    texts = {}
+    for each in build.plan["evidence"]:
+        if each["source"] == source and (file := each["files"].get("ptx")):
+            results, _ = await run_steps(target, build, [file["step"]])
+            ptx = await read_file(await output_file(build, results, file))
+            made_by = build.plan["steps"].get(file["step"])
+            arch = made_by["arch"] if made_by else "every architecture"
+            texts[arch] = ptx_of(symbol, ptx.decode(errors="replace"))
+    return texts
+
+
+async def _machine_code(build: Build, source: str, symbol: str) -> dict[str, str]:
+    texts, tool = {}, build.plan["disassembler"]
+    for image in build.plan["images"]:
+        file = image["file"]
+        if tool and file.endswith((".cubin", ".hsaco", ".spv")) and image["source"] in (source, ""):
+            commands, inputs = [[*tool["command"], "image"]], {"image": image["artifact"]}
+            spec = step(
+                "", file, "reading", "disassemble", commands, [], tool["tools"], inputs=inputs
+            )
+            result = await run_step(build.bind(spec))
+            if result.exit_code:
+                raise GpuBuildError(f"Cannot disassemble {file}: {result.log}")
+            texts[image["arch"]] = machine_code_of(symbol, result.log) if symbol else result.log
+    return texts
 
 
 @rule
-async def list_kernel(request: ListingRequest, members: UnionMembership) -> Listing:
+async def list_kernel(request: ListingRequest) -> Listing:
     target = request.target
     manifest = json.loads((await bundle_of(BundleRequest(target))).manifest)
     entries = [*manifest["kernels"], *manifest.get("shaders", ())]
     kernel = next(entry for entry in entries if entry["name"] == request.kernel)
-    build = await prepare(await plan_for(target, members, disassembler=not request.is_ptx))
-    texts = {}
-    for image in build.plan.get("parts" if request.is_ptx else "images", build.plan["images"]):
-        if image["source"] not in (kernel["source"], ""):
-            continue
-        if request.is_ptx and (file := image["facts"].get("ptx")):
-            results, _ = await run_steps(target, members, build, file[:1])
-            ptx = await read_file(await output_file(build, results, file))
-            arch = build.steps[file[0]].spec["arch"] if file[0] else "every architecture"
-            texts[arch] = ptx_of(kernel["symbol"], ptx.decode(errors="replace"))
-        elif not request.is_ptx and image["file"].endswith((".cubin", ".hsaco", ".spv")):
-            code = await _disassemble(build, image["from"])
-            texts[image["arch"]] = (
-                machine_code_of(kernel["symbol"], code) if "symbol" in kernel else code
-            )
+    source, symbol = kernel["source"], kernel.get("symbol", "")
+    build = await prepare(await plan_for(target, disassembler=not request.is_ptx))
+    if request.is_ptx:
+        texts = await _ptx(target, build, source, symbol)
+    else:
+        texts = await _machine_code(build, source, symbol)
     text = "".join(
         f"// {target.address}: {request.kernel} for {arch}\n{code}\n\n"
         for arch, code in texts.items()
@@ -82,7 +85,7 @@ async def list_kernel(request: ListingRequest, members: UnionMembership) -> List
     )
     # PTX puts the kernel's whole name before each of its parameters.
     text = re.sub(r"\b_Z\w+_(param_\d+)\b", r"\1", text)
-    return Listing(await demangled_text(build, text) if "demangler" in build.plan else text)
+    return Listing(await demangled_text(build, text))
 
 
 def rules() -> list[Rule]:

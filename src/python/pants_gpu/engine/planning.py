@@ -1,91 +1,137 @@
-"""What a backend must supply: a plan for a target, and the tools that the plan names."""
+"""Asks plan/ for a target's plan, and finds the trees that the plan mounts.
+
+This is the same for every backend. Nothing is compiled or downloaded here: build.py does that.
+"""
 
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any, ClassVar
 
-from pants.engine.environment import EnvironmentName
 from pants.engine.fs import Digest
+from pants.engine.rules import Rule, collect_rules
 from pants.engine.target import Target
-from pants.engine.unions import UnionMembership, union
+from pants.engine.unions import UnionMembership
 from pants.util.frozendict import FrozenDict
 
-from pants_gpu.compat import implicitly, rule
-from pants_gpu.engine.target_types import LibrarySourcesField, settings
+from pants_gpu.compat import concurrently, implicitly, rule
+from pants_gpu.engine.backend import PlatformChoice, platform_for
+from pants_gpu.engine.header_libraries import HeadersTarget, headers_tree, only_provider
+from pants_gpu.engine.linking import linked_libraries
 from pants_gpu.engine.units import Units
-from pants_gpu.errors import GpuBuildError
-from pants_gpu.plan.options import check_settings
+from pants_gpu.plan.library import plan_library
+from pants_gpu.plan.model import Plan, trees_of
+from pants_gpu.plan.packages.model import bare_toolkit
+from pants_gpu.plan.platforms.model import Request
+from pants_gpu.plan.registry import PLATFORMS
 from pants_gpu.sources.includes import join
+from pants_gpu.toolchain.resolve import ToolkitRequest, ToolRequest, find_tool, find_toolkit
 from pants_gpu.toolchain.trees import TreeRequest
 
 
-@union(in_scope_types=[EnvironmentName])
+@dataclass(frozen=True)
+class Gathered:
+    """A request for plan/, and what Pants knows beside it."""
+
+    request: Request
+    choice: PlatformChoice
+    # The target's own come first.
+    units: list[Units]
+
+    def sources(self) -> FrozenDict[str, Digest]:
+        return FrozenDict({unit.id: unit.digest for each in self.units for unit in each.units})
+
+
+async def gather(target: Target, members: UnionMembership, debug_info: str | None) -> Gathered:
+    choice = await platform_for(target, members)
+    platform = PLATFORMS[choice.platform]
+    libraries = await linked_libraries(target, platform, debug_info)
+    toolkit = bare_toolkit("", [], False)
+    if scope := platform["toolchain"]:
+        toolkit = (await find_toolkit(ToolkitRequest(scope), **implicitly())).read()
+    request: Request = {
+        "platform": choice.platform,
+        "label": str(target.address),
+        "name": target.address.target_name,
+        "libraries": [
+            {
+                "settings": settings,
+                "units": [u.for_plan() for u in units.units if u.source not in choice.skipped],
+            }
+            for settings, units in libraries
+        ],
+        "archs": list(choice.archs),
+        "toolkit": toolkit,
+        "version_setting": f'`[{scope}].version = "{{}}"`',
+        "include_dirs": [join("include", directory) for directory in libraries[0][1].search_dirs],
+    }
+    return Gathered(request, choice, [units for _, units in libraries])
+
+
+async def find_tools(gathered: Gathered, trees: Iterable[str]) -> dict[str, TreeRequest | Digest]:
+    """Each tree comes from the backend, from a `*_headers` target, or else from a toolchain."""
+    label = gathered.request["label"]
+    providers: dict[str, dict[HeadersTarget, None]] = {}
+    for provider in (target for units in gathered.units for target in units.providers):
+        providers.setdefault(provider.library["name"], {})[provider] = None
+    own: Mapping[str, Digest] = gathered.choice.tools
+    tools: dict[str, TreeRequest | Digest] = {}
+    rest = []
+    for tree in trees:
+        if tree in own:
+            tools[tree] = own[tree]
+        elif targets := list(providers.get(tree, ())):
+            tools[tree] = await headers_tree(only_provider(label, tree, targets, targets))
+        else:
+            rest.append(tree)
+    found = await concurrently(find_tool(ToolRequest(tree), **implicitly()) for tree in rest)
+    return {**tools, **{tree: each.for_target(label) for tree, each in zip(rest, found)}}
+
+
 @dataclass(frozen=True)
 class PlanRequest:
-    sources_field: ClassVar[type[LibrarySourcesField]]
-
     target: Target
     # Replaces the target's own `debug_info`.
     debug_info: str | None = None
-    # Whether the plan must name a `disassembler`, which may be one more download.
+    # Whether to find the plan's disassembler too, which may be one more download.
     disassembler: bool = False
 
 
-def checked_settings(request: PlanRequest, owned_flags: dict[str, str]) -> dict[str, Any]:
-    values = settings(request.target)
-    values["debug_info"] = request.debug_info or values["debug_info"]
-    values.setdefault("lto", False)
-    values["rdc"] = values.get("rdc") or values["lto"]
-    if error := check_settings(str(request.target.address), values, owned_flags):
-        raise GpuBuildError(error)
-    return values
-
-
 @dataclass(frozen=True)
-class Plan:
+class Planned:
+    """The plan is held as JSON, which Pants can hash, and which takes a fraction of the memory."""
+
     json: str
+    # The files of each unit, by its id.
     sources: FrozenDict[str, Digest]
     tools: FrozenDict[str, TreeRequest | Digest]
     # What `package` writes under include/.
     headers: Digest
+    note: str
 
-    @classmethod
-    def create(
-        cls,
-        plan: Mapping[str, Any],
-        units: Units | Sequence[Units],
-        tools: Mapping[str, TreeRequest | Digest],
-    ) -> Plan:
-        """With several `units`, the first are the target's own."""
-        if plan.get("error"):
-            raise GpuBuildError(plan["error"])
-        every = [units] if isinstance(units, Units) else units
-        sources = {unit.source: unit.digest for part in every for unit in part.units}
-        if plan.get("host", {}).get("output") == "static":
-            directories = [join("include", directory) for directory in every[0].search_dirs]
-            plan = {**plan, "host": {**plan["host"], "include_dirs": directories}}
-        heavy = {unit.source for part in every for unit in part.units if unit.heavy}
-        for step in plan["steps"].values():
-            if step["source"] in heavy and step["stage"] not in ("preprocess", "fatbin"):
-                step["heavy"] = True
-        return cls(json.dumps(plan), FrozenDict(sources), FrozenDict(tools), every[0].headers)
+    def read(self) -> Plan:
+        plan: Plan = json.loads(self.json)
+        return plan
 
 
-@rule(polymorphic=True)
-async def plan_library(request: PlanRequest, environment: EnvironmentName) -> Plan:
-    raise NotImplementedError
+@rule
+async def plan_target(request: PlanRequest, members: UnionMembership) -> Planned:
+    gathered = await gather(request.target, members, request.debug_info)
+    plan = plan_library(gathered.request)
+    readers = [plan["demangler"], plan["disassembler"] if request.disassembler else None]
+    trees = trees_of(plan)
+    trees += [tree for each in readers if each and trees for tree in each["tools"].values()]
+    tools = FrozenDict(await find_tools(gathered, dict.fromkeys(trees)))
+    headers = gathered.units[0].headers
+    return Planned(json.dumps(plan), gathered.sources(), tools, headers, gathered.choice.note)
 
 
 async def plan_for(
-    target: Target,
-    members: UnionMembership,
-    debug_info: str | None = None,
-    disassembler: bool = False,
-) -> Plan:
-    backend = next(m for m in members.get(PlanRequest) if target.has_field(m.sources_field))
-    return await plan_library(
-        **implicitly({backend(target, debug_info, disassembler): PlanRequest})
-    )
+    target: Target, debug_info: str | None = None, disassembler: bool = False
+) -> Planned:
+    return await plan_target(PlanRequest(target, debug_info, disassembler), **implicitly())
+
+
+def rules() -> list[Rule]:
+    return [*collect_rules()]

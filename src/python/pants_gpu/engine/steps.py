@@ -5,9 +5,8 @@ from __future__ import annotations
 import hashlib
 import json
 import posixpath
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 from pants.engine.fs import AddPrefix, CreateDigest, Digest, FileContent, FileEntry, MergeDigests
 from pants.engine.process import Process, ProcessCacheScope
@@ -26,10 +25,9 @@ from pants_gpu.compat import (
     rule,
 )
 from pants_gpu.errors import GpuBuildError
-from pants_gpu.plan.step import STEP_ENV, script
-
-# The file by which a plan refers to what a step printed.
-LOG = "log"
+from pants_gpu.helpers import PROGRAMS
+from pants_gpu.plan.model import Step
+from pants_gpu.plan.shell import STEP_ENV, script
 
 # The directory and environment of each of `gpu-repro`'s builds. The zones are 26 hours apart, so
 # that they disagree on both the date and the time.
@@ -38,24 +36,27 @@ TRIALS = {
     2: ("gpu-repro-b/somewhere-else", {"TZ": "EAST-14", "USER": "other", "HOME": "/other"}),
 }
 
-# The keys of the steps that wait in the engine, where each takes up to 150 kB. All libraries share
-# this. It decides when a step starts, and never what it makes.
-_queued: set[str] = set()
 _FULL_QUEUE = 500
 
-# Waits for one of N locks, if a named cache is mounted at .gpu-slots-N. Every step starts with
-# this, and named caches are in no key, so the limit changes none.
-_TAKE_A_SLOT = """\
-for slots in .gpu-slots-*; do
-  try=0
-  while [ -d "$slots" ]; do
-    exec 9>"$slots/$((try % ${slots##*-}))"
-    PATH=/usr/bin:/bin flock -w "0.$((try >= ${slots##*-}))" 9 && break
-    [ $? = 1 ] || exit
-    try=$((try + 1))
-  done
-done
-"""
+
+@dataclass(frozen=True)
+class QueueRequest:
+    """There is one, so all libraries share a queue."""
+
+
+@dataclass(frozen=True, eq=False)
+class StepQueue:
+    """The keys of the steps that wait in the engine, where each takes up to 150 kB.
+
+    It decides when a step starts, and never what it makes.
+    """
+
+    waiting: set[str] = field(default_factory=set)
+
+
+@rule
+async def step_queue(request: QueueRequest) -> StepQueue:
+    return StepQueue()
 
 
 @dataclass(frozen=True)
@@ -66,40 +67,43 @@ class Placement:
     max_heavy_compiles: int
     # One of TRIALS, or 0 for an ordinary build.
     trial: int
+    queue: StepQueue = field(compare=False)
 
 
 @dataclass(frozen=True)
-class Step:
+class BoundStep:
     """A step with all that it needs. Equal keys mean equal work, whichever target asks."""
 
     key: str
-    spec: Mapping[str, Any] = field(compare=False)
-    # The unit of each source that it reads, or takes as an input.
-    sources: Mapping[str, Digest] = field(compare=False)
+    spec: Step = field(compare=False)
+    # The files of the unit that it reads, if any.
+    reads: Digest | None = field(compare=False)
     tools: Mapping[str, Digest] = field(compare=False)
-    # The step that makes each input, by the input's name in the sandbox.
-    producers: Mapping[str, Step] = field(compare=False)
+    # By an input's name in the sandbox: the step that makes it, or else the unit that has it.
+    producers: Mapping[str, BoundStep] = field(compare=False)
+    holders: Mapping[str, Digest] = field(compare=False)
     placement: Placement
 
 
-def link_steps(
-    specs: Mapping[str, Mapping[str, Any]],
+def bind_steps(
+    specs: Iterable[Step],
     sources: Mapping[str, Digest],
     tools: Mapping[str, Digest],
     placement: Placement,
-) -> dict[str, Step]:
-    """A plan lists each step after those that it takes inputs from."""
-    steps: dict[str, Step] = {}
-    for name, spec in specs.items():
-        inputs = spec.get("inputs", {})
-        producers = {path: steps[origin] for path, (origin, _) in inputs.items() if origin}
-        read = [spec.get("reads"), *(file for origin, file in inputs.values() if not origin)]
-        units = {source: sources[source] for source in read if source}
+) -> dict[str, BoundStep]:
+    """Each of `specs` comes after those that it takes inputs from."""
+    steps: dict[str, BoundStep] = {}
+    for spec in specs:
+        inputs = spec["inputs"].items()
+        producers = {path: steps[each["step"]] for path, each in inputs if each["step"]}
+        holders = {path: sources[each["unit"]] for path, each in inputs if each["unit"]}
+        reads = sources[spec["reads"]] if spec["reads"] else None
         mounts = {mount: tools[tool] for mount, tool in spec["tools"].items()}
-        parts = [digest.fingerprint for digest in (*units.values(), *mounts.values())]
+        digests = (reads, *holders.values(), *mounts.values())
+        parts = [digest.fingerprint for digest in digests if digest]
         parts += [producer.key for producer in producers.values()]
         key = hashlib.sha256(json.dumps([spec, parts]).encode()).hexdigest()
-        steps[name] = Step(key, spec, units, mounts, producers, placement)
+        steps[spec["name"]] = BoundStep(key, spec, reads, mounts, producers, holders, placement)
     return steps
 
 
@@ -118,30 +122,30 @@ async def files_by_path(digest: Digest) -> dict[str, FileEntry]:
 
 
 @rule
-async def run_step(step: Step) -> StepResult:
+async def run_step(step: BoundStep) -> StepResult:
     spec, placement = step.spec, step.placement
     results = await concurrently(run_step(p) for p in step.producers.values())
     if any(result.exit_code != 0 for result in results):
         return StepResult(None)
     made = {path: result.files for path, result in zip(step.producers, results)}
     files: list[FileContent | FileEntry] = [
-        FileContent(path, text.encode()) for path, text in spec.get("files", {}).items()
+        FileContent(path, text.encode()) for path, text in spec["files"].items()
     ]
-    for path, (origin, name) in spec.get("inputs", {}).items():
-        available = made[path] if origin else await files_by_path(step.sources[name])
-        files.append(FileEntry(path, available[name].file_digest))
+    for path, artifact in spec["inputs"].items():
+        available = made[path] if path in made else await files_by_path(step.holders[path])
+        files.append(FileEntry(path, available[artifact["file"]].file_digest))
     inputs = await create_digest(CreateDigest(files))
-    if "reads" in spec:
-        inputs = await merge_digests(MergeDigests([inputs, step.sources[spec["reads"]]]))
+    if step.reads:
+        inputs = await merge_digests(MergeDigests([inputs, step.reads]))
     description = f"Compile {spec['source'] or 'a library'} for {spec['arch']} ({spec['stage']})"
     directory, variables = TRIALS.get(placement.trial, ("", {}))
     if directory:
         inputs = await add_prefix(AddPrefix(inputs, directory))
-    limit = placement.max_heavy_compiles if spec.get("heavy") else 0
+    limit = placement.max_heavy_compiles if spec["heavy"] else 0
     slots = {"pants_gpu_slots": posixpath.join(directory, f".gpu-slots-{limit}")}
     process = Process(
-        ["/bin/sh", "-c", _TAKE_A_SLOT + script(spec["commands"], spec["outputs"])],
-        env={**STEP_ENV, **spec.get("env", {}), **variables},
+        ["/bin/sh", "-c", PROGRAMS["take_a_slot.sh"] + script(spec["commands"], spec["outputs"])],
+        env={**STEP_ENV, **spec["env"], **variables},
         input_digest=inputs,
         immutable_input_digests={posixpath.join(directory, m): d for m, d in step.tools.items()},
         append_only_caches=slots if limit > 0 else {},
@@ -154,7 +158,7 @@ async def run_step(step: Step) -> StepResult:
         remote_cache_speculation_delay_millis=10_000,
     )
     result = await execute_process_in(process, placement.environment)
-    _queued.discard(step.key)
+    placement.queue.waiting.discard(step.key)
     outputs = await files_by_path(result.output_digest)
     missing = [path for path in spec["outputs"] if path not in outputs]
     if missing and result.exit_code == 0:
@@ -167,19 +171,19 @@ async def run_step(step: Step) -> StepResult:
     return StepResult(result.exit_code, log, FrozenDict(outputs))
 
 
-async def run_all(steps: Sequence[Step]) -> Sequence[StepResult]:
+async def run_all(steps: Sequence[BoundStep], queue: StepQueue) -> Sequence[StepResult]:
     """One at a time while the queue is full, so each must come after those that make its inputs."""
     for step in steps:
         # The rest could wait minutes behind a heavy one, while cores stood idle.
-        if len(_queued) < _FULL_QUEUE or step.spec.get("heavy"):
+        if len(queue.waiting) < _FULL_QUEUE or step.spec["heavy"]:
             break
         await run_step(step)
     keys = [step.key for step in steps]
-    _queued.update(keys)
+    queue.waiting.update(keys)
     try:
         return await concurrently(run_step(step) for step in steps)
     finally:
-        _queued.difference_update(keys)
+        queue.waiting.difference_update(keys)
 
 
 def rules() -> list[Rule]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from typing import Any, ClassVar, Optional
+from typing import ClassVar, Optional
 
 from pants.engine.addresses import Address
 from pants.engine.fs import GlobMatchErrorBehavior
@@ -23,7 +23,9 @@ from pants.engine.target import (
 from pants.util.frozendict import FrozenDict
 
 from pants_gpu.compat import EnvironmentField
-from pants_gpu.plan.options import check_include_dir, check_python_module
+from pants_gpu.errors import raised_as
+from pants_gpu.plan.packages.nvidia import NVIDIA_LIBRARIES
+from pants_gpu.plan.settings import check_include_dir, check_python_module
 from pants_gpu.reports.usage import BUDGETS
 from pants_gpu.sources.includes import join
 
@@ -67,8 +69,8 @@ class IncludeDirsField(StringSequenceField):
     ) -> Optional[tuple[str, ...]]:
         value = super().compute_value(raw_value, address)
         for directory in value or ():
-            if error := check_include_dir(str(address), address.spec_path, directory):
-                raise InvalidFieldException(error)
+            with raised_as(InvalidFieldException):
+                check_include_dir(str(address), address.spec_path, directory)
         return value
 
 
@@ -105,8 +107,9 @@ class PythonModuleField(StringField):
     @classmethod
     def compute_value(cls, raw_value: Optional[str], address: Address) -> Optional[str]:
         value = super().compute_value(raw_value, address)
-        if value is not None and (error := check_python_module(str(address), value)):
-            raise InvalidFieldException(error)
+        if value is not None:
+            with raised_as(InvalidFieldException):
+                check_python_module(str(address), value)
         return value
 
 
@@ -191,8 +194,8 @@ class RdcField(BoolField):
 class LibrariesField(StringSequenceField):
     alias = "libraries"
     help = (
-        "NVIDIA's libraries to compile and link against: `cudart`, `driver`, `cublas`, `cublasLt`, "
-        "`curand`, `nvrtc`, `nccl` and `cudnn`."
+        "NVIDIA's libraries to compile and link against: "
+        f"{', '.join(f'`{name}`' for name in NVIDIA_LIBRARIES)}."
     )
 
 
@@ -220,7 +223,6 @@ CPP_FIELDS = (
     *(StdField, FastMathField, MaxRegistersField, InstantiateField),
     *(OutputField, RdcField, LibrariesField, LinkageField, HeavyField, BudgetsField),
 )
-HOST_SUFFIXES = (".c", ".cc", ".cpp")
 
 
 def include_dirs(target: Target) -> list[str]:
@@ -229,9 +231,9 @@ def include_dirs(target: Target) -> list[str]:
     return [join(target.address.spec_path, directory) for directory in directories]
 
 
-def settings(target: Target) -> dict[str, Any]:
+def plain_fields(target: Target) -> dict[str, object]:
     """A target's fields as the plain values that plans take."""
-    values: dict[str, Any] = {}
+    values: dict[str, object] = {}
     for field in target.field_values.values():
         if isinstance(field, StringSequenceField):
             values[field.alias] = list(field.value or ())

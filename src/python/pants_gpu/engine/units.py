@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any
 
 from pants.engine.addresses import Address
 from pants.engine.fs import CreateDigest, Digest, Directory
@@ -21,14 +20,11 @@ from pants_gpu.compat import (
     rule,
     transitive_targets,
 )
-from pants_gpu.cutlass.rules import only_cutlass
-from pants_gpu.cutlass.target_types import CutlassHeadersTarget
 from pants_gpu.engine.files import ScannedFile, TargetFilesRequest, target_files
+from pants_gpu.engine.header_libraries import HeadersTarget, only_provider
 from pants_gpu.engine.inference import LibraryIndex
 from pants_gpu.engine.target_types import (
     HEADER_SUFFIXES,
-    HOST_SUFFIXES,
-    HeavyField,
     InstantiateField,
     LibraryDependenciesField,
     LibrarySourcesField,
@@ -36,33 +32,36 @@ from pants_gpu.engine.target_types import (
     include_dirs,
 )
 from pants_gpu.errors import GpuBuildError
-from pants_gpu.plan.step import output_names, path_hash
+from pants_gpu.plan.model import Unit, unit
+from pants_gpu.plan.registry import HEADER_LIBRARIES
 from pants_gpu.sources.includes import IncludeGraph, Reach
 from pants_gpu.sources.instantiate import instance_lines, place_instances
-from pants_gpu.sources.languages import COMPILED_BY
+from pants_gpu.sources.languages import COMPILED_BY, HOST_SUFFIXES
 
 
 @dataclass(frozen=True)
-class Unit:
+class FoundUnit:
+    """A plan's `Unit`, with its files."""
+
     source: str
-    name: str
     kind: str
     digest: Digest
     include_dirs: tuple[str, ...]
-    cutlass: bool
-    heavy: bool
+    header_libraries: tuple[str, ...]
     instances: str
+    # Given by linking.py, which sees all the units of a plan.
+    id: str = ""
 
-    def for_plan(self) -> dict[str, Any]:
-        return {
-            "source": self.source,
-            "path_hash": path_hash(list(self.source.encode())),
-            "name": self.name,
-            "kind": self.kind,
-            "include_dirs": list(self.include_dirs),
-            "cutlass": self.cutlass,
-            "instances": self.instances,
-        }
+    def for_plan(self) -> Unit:
+        return unit(
+            self.id,
+            self.source,
+            self.source.encode(),
+            kind=self.kind,
+            include_dirs=self.include_dirs,
+            instances=self.instances,
+            dependencies=[HEADER_LIBRARIES[name]["dependency"] for name in self.header_libraries],
+        )
 
 
 @dataclass(frozen=True)
@@ -72,14 +71,12 @@ class UnitsRequest:
 
 @dataclass(frozen=True)
 class Units:
-    units: tuple[Unit, ...]
-    cutlass: Target | None
+    units: tuple[FoundUnit, ...]
+    # The target that gives each header library that they use.
+    providers: tuple[HeadersTarget, ...]
     # For an archive's users: its headers with all that they include, and where to search.
     headers: Digest
     search_dirs: tuple[str, ...]
-
-    def for_plan(self) -> list[dict[str, Any]]:
-        return [unit.for_plan() for unit in self.units]
 
 
 def _refuse_other_languages(target: Target, unused: Iterable[str]) -> None:
@@ -166,17 +163,16 @@ async def library_units(request: UnitsRequest, index: LibraryIndex) -> Units:
     if field.value != field.default:
         _refuse_other_languages(target, (path for path in listed if path not in reached))
     digests = await concurrently(create_digest(_sandbox(r, files)) for r in reaches.values())
-    depended_on = [member for member in members if isinstance(member, CutlassHeadersTarget)]
-    names = output_names(list(reaches), field.outputs_keep_suffix)
+    depended_on = [member for member in members if isinstance(member, HeadersTarget)]
+    # An include that a macro names may be of any of them.
+    any_of = {provider.library["name"] for provider in depended_on}
     units = tuple(
-        Unit(
+        FoundUnit(
             source,
-            names[source],
             files[source].kind or "",
             digest,
             reach.include_dirs,
-            reach.cutlass or (reach.computed and bool(depended_on)),
-            reach.cutlass or bool(target.get(HeavyField).value),
+            tuple(sorted(reach.libraries | (any_of if reach.computed else set()))),
             instance_lines(instances.get(source, {})),
         )
         for (source, reach), digest in zip(reaches.items(), digests)
@@ -184,10 +180,10 @@ async def library_units(request: UnitsRequest, index: LibraryIndex) -> Units:
     public = [graph.reach(p) for p in own if output == "static" and p.endswith(HEADER_SUFFIXES)]
     shipped = sorted({path for reach in public for path in reach.files})
     roots = [*include_dirs(target), *index.roots_for(target.address)[:1]]
-    uses_cutlass = any(unit.cutlass for unit in units)
+    used = sorted({name for each in units for name in each.header_libraries})
     return Units(
         units,
-        only_cutlass(label, depended_on, index.cutlass) if uses_cutlass else None,
+        tuple(only_provider(label, name, depended_on, index.providers) for name in used),
         await create_digest(CreateDigest(files[path].entry for path in shipped)),
         tuple(dict.fromkeys([*roots, *(d for reach in public for d in reach.include_dirs)])),
     )

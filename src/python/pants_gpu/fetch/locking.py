@@ -12,18 +12,23 @@ from pathlib import Path
 from pants_gpu.errors import GpuBuildError
 from pants_gpu.fetch.download import Network
 from pants_gpu.fetch.lock import Lock, Package, host_platform, nvcc_archs
-from pants_gpu.fetch.recipes import RECIPES, Component, tree_source
+from pants_gpu.fetch.recipes import tree_source
 from pants_gpu.fetch.solve import solve_component
 from pants_gpu.fetch.trees import ensure_tree
+from pants_gpu.plan.packages.model import Solve
+from pants_gpu.plan.packages.rocm import LLVM
+from pants_gpu.plan.registry import TOOLCHAINS
 
 
-def _solved(platform: str, part: Component, store: Path, network: Network) -> list[Package]:
+def _solved(platform: str, part: Solve, store: Path, network: Network) -> list[Package]:
     try:
-        return solve_component(platform, part.name, part.specs, part.take, store, network)
+        return solve_component(
+            platform, part["component"], part["specs"], part["take"], store, network
+        )
     except GpuBuildError:
-        if not part.optional:
+        if not part["optional"]:
             raise
-        print(f"Left out: conda-forge lacks `{part.name}` for {platform}.", file=sys.stderr)
+        print(f"Left out: conda-forge lacks `{part['component']}` for {platform}.", file=sys.stderr)
         return []
 
 
@@ -34,7 +39,7 @@ def make_lock(
     packages: list[Package] = []
     for platform in platforms:
         try:
-            parts = RECIPES[toolchain](version, platform)
+            parts = TOOLCHAINS[toolchain]["solves"](version, platform)
             packages += [p for part in parts for p in _solved(platform, part, store, network)]
         except GpuBuildError:
             if platform == host_platform():
@@ -55,7 +60,7 @@ def _nvcc_archs(tree: Path) -> tuple[str, ...]:
 
 def _clang_archs(tree: Path) -> tuple[str, ...]:
     """Those that clang knows and that the device libraries have."""
-    command = [str(tree / "bin/clang-19"), "--target=amdgcn", "--print-supported-cpus"]
+    command = [str(tree / f"bin/clang-{LLVM}"), "--target=amdgcn", "--print-supported-cpus"]
     listed = subprocess.check_output(command, stderr=subprocess.STDOUT, text=True)
     return tuple(
         f"gfx{code}"

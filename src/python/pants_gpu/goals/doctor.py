@@ -1,7 +1,5 @@
 from __future__ import annotations
 
-import json
-
 from pants.engine.console import Console
 from pants.engine.goal import Goal, GoalSubsystem
 from pants.engine.rules import Rule, collect_rules
@@ -9,11 +7,12 @@ from pants.engine.target import Targets
 from pants.engine.unions import UnionMembership
 
 from pants_gpu.compat import goal_rule, implicitly
+from pants_gpu.engine.planning import plan_for
 from pants_gpu.errors import GpuBuildError
-from pants_gpu.goals.lock import LockableToolchain, chosen_toolchain
-from pants_gpu.goals.selection import PlannedRequest, planned, reached_libraries
-from pants_gpu.reports.machine import FIND_CUPY, FIND_GPUS, parse_gpus, verdict
-from pants_gpu.toolchain.choice import ToolchainChoice
+from pants_gpu.goals.selection import reached_libraries
+from pants_gpu.helpers import PROGRAMS
+from pants_gpu.reports.machine import parse_gpus, verdict
+from pants_gpu.toolchain.choice import LockableToolchain, ToolchainChoice, choice_of
 from pants_gpu.toolchain.discovery import version_of
 from pants_gpu.toolchain.locks import load_lock
 from pants_gpu.toolchain.subsystem import GpuSubsystem
@@ -55,13 +54,19 @@ async def doctor(
     lines, exit_code = ["Toolchains"], 0
     for member in sorted(members.get(LockableToolchain), key=lambda member: member.scope):
         try:
-            choice = await chosen_toolchain(**implicitly({member(): LockableToolchain}))
+            choice = await choice_of(member.scope, members)
             lines.append(f"  {member.scope}: {await _toolchain(choice, gpu.conda_mirror)}")
         except GpuBuildError as error:
             lines.append(f"  {member.scope}: {error}")
             exit_code = 1
-    gpus = parse_gpus((await shell("Look for GPUs", FIND_GPUS, [])).stdout.decode(errors="replace"))
-    cupy = (await shell("Look for CuPy", FIND_CUPY, [])).stdout.decode(errors="replace").strip()
+    gpus = parse_gpus(
+        (await shell("Look for GPUs", PROGRAMS["find_gpus.sh"], [])).stdout.decode(errors="replace")
+    )
+    cupy = (
+        (await shell("Look for CuPy", PROGRAMS["find_cupy.sh"], []))
+        .stdout.decode(errors="replace")
+        .strip()
+    )
     lines += ["This machine", *(f"  {found.arch}: {found.description}" for found in gpus)]
     lines += [] if gpus else ["  No GPU: neither nvidia-smi nor /sys/class/kfd lists one."]
     lines.append(f"  {cupy or 'python3 cannot import CuPy. A program may bring its own.'}")
@@ -69,7 +74,7 @@ async def doctor(
     libraries = await reached_libraries(targets)
     for library in libraries:
         try:
-            plan = json.loads((await planned(PlannedRequest(library), **implicitly())).plan.json)
+            plan = (await plan_for(library)).read()
             lines += (
                 [f"  {verdict(str(library.address), plan, gpus, cupy)}"] if plan["images"] else []
             )

@@ -1,37 +1,19 @@
 from __future__ import annotations
 
 import json
-from dataclasses import dataclass
-from typing import ClassVar
 
 from pants.engine.console import Console
-from pants.engine.environment import EnvironmentName
 from pants.engine.fs import CreateDigest, FileContent, Workspace
 from pants.engine.goal import Goal, GoalSubsystem
 from pants.engine.rules import Rule, collect_rules
-from pants.engine.unions import UnionMembership, union
+from pants.engine.unions import UnionMembership
 from pants.option.option_types import StrListOption, StrOption
 
-from pants_gpu.compat import create_digest, goal_rule, implicitly, rule
+from pants_gpu.compat import create_digest, goal_rule, implicitly
 from pants_gpu.errors import GpuBuildError
 from pants_gpu.toolchain import fetcher
-from pants_gpu.toolchain.choice import ToolchainChoice
+from pants_gpu.toolchain.choice import LockableToolchain, choice_of
 from pants_gpu.toolchain.fetcher import FetchJob, run_fetch_job
-
-
-@union(in_scope_types=[EnvironmentName])
-@dataclass(frozen=True)
-class LockableToolchain:
-    """A backend joins this union to say which toolchain its options ask for."""
-
-    scope: ClassVar[str]
-
-
-@rule(polymorphic=True)
-async def chosen_toolchain(
-    toolchain: LockableToolchain, environment: EnvironmentName
-) -> ToolchainChoice:
-    raise NotImplementedError
 
 
 class GpuLockSubsystem(GoalSubsystem):
@@ -55,12 +37,12 @@ async def write_gpu_lock(
     options: GpuLockSubsystem, members: UnionMembership, workspace: Workspace, console: Console
 ) -> GpuLock:
     scope = options.toolchain
-    known = {member.scope: member for member in members.get(LockableToolchain)}
+    known = {member.scope for member in members.get(LockableToolchain)}
     if scope not in known:
         raise GpuBuildError(
             f"`[gpu-lock].toolchain` is `{scope}`. Use one of: {', '.join(sorted(known))}."
         )
-    wanted = (await chosen_toolchain(**implicitly({known[scope](): LockableToolchain}))).lock
+    wanted = (await choice_of(scope, members)).lock
     if not wanted.lockfile:
         raise GpuBuildError(
             f"Set `[{scope}].lockfile` to the path to write, such as 3rdparty/{scope}.toml."

@@ -6,8 +6,10 @@ from pants.engine.rules import Rule, collect_rules
 from pants.engine.unions import UnionRule
 
 from pants_gpu.engine import (
+    backend,
     build,
     bundle,
+    editing,
     files,
     inference,
     listing,
@@ -24,15 +26,17 @@ from pants_gpu.goals import (
     package,
     report,
     repro,
-    selection,
     tailor,
     test,
 )
-from pants_gpu.toolchain import locks, system
+from pants_gpu.toolchain import choice, locks, resolve, system
 
 
 def rules() -> list[Rule | UnionRule]:
-    goals = (check, doctor, export, lock, package, report, repro, selection, tailor, test)
-    library = (build, bundle, files, inference, listing, python, steps, units)
-    modules = (*goals, *library, locks, system)
-    return [*collect_rules(planning), *(rule for module in modules for rule in module.rules())]
+    goals = (check, doctor, export, lock, package, report, repro, tailor, test)
+    engine = (build, bundle, editing, files, inference, listing, planning, python, steps, units)
+    modules = (*goals, *engine, locks, resolve, system)
+    return [
+        *collect_rules(backend, choice),
+        *(rule for module in modules for rule in module.rules()),
+    ]

@@ -62,7 +62,7 @@ async def find_putative_libraries(
         for directory in {posixpath.dirname(path) for path in contents if path.endswith(compiled)}
     )
     roots = sorted({join("", each.source_root.path) for each in found if each.source_root})
-    aliases = set(types.aliases) - ({"cutlass_headers"} if index.cutlass else set())
+    aliases = set(types.aliases) - {provider.alias for provider in index.providers}
     return PutativeTargets(
         PutativeTarget.for_target_type(
             types.aliases_to_types[proposal.alias],

@@ -21,7 +21,8 @@ from pants_gpu.compat import (
     rule,
 )
 from pants_gpu.goals.selection import reached_libraries
-from pants_gpu.reports.machine import FIND_GPUS, parse_gpus
+from pants_gpu.helpers import PROGRAMS
+from pants_gpu.reports.machine import parse_gpus
 from pants_gpu.sources.includes import join
 from pants_gpu.toolchain.subsystem import GpuSubsystem
 from pants_gpu.toolchain.system import shell
@@ -48,7 +49,9 @@ async def set_up_gpu_marker(request: GpuPytestSetupRequest, gpu: GpuSubsystem) -
     found = await get_optional_source_root(SourceRootRequest(directory), **implicitly())
     if not (found.source_root and await _may_need_a_gpu(request.target)):
         return PytestPluginSetup()
-    said = (await shell("Look for GPUs", FIND_GPUS, [])).stdout.decode(errors="replace")
+    said = (await shell("Look for GPUs", PROGRAMS["find_gpus.sh"], [])).stdout.decode(
+        errors="replace"
+    )
     gpus = sorted(f"{each.arch}: {each.description}" for each in parse_gpus(said))
     # pytest loads the plugins of each distribution on its path, and source roots are on it.
     files = {

@@ -1,27 +1,29 @@
+"""Tells the engine which toolchain `[hip]` asks for, and a target's vendor and GPUs."""
+
 from __future__ import annotations
 
-import json
 from dataclasses import dataclass
+from pathlib import Path
 
 from pants.engine.env_vars import CompleteEnvironmentVars
+from pants.engine.fs import CreateDigest, Digest, FileContent
 from pants.engine.internals.session import SessionValues
 from pants.engine.rules import Rule, collect_rules
 from pants.engine.unions import UnionRule
+from pants.util.frozendict import FrozenDict
 
-from pants_gpu.compat import implicitly, rule
+from pants_gpu.compat import create_digest, rule
 from pants_gpu.cuda import rules as cuda_rules
-from pants_gpu.cuda.rules import NvccPlanRequest, plan_with_nvcc
-from pants_gpu.engine.linking import for_plan, linked_parts
-from pants_gpu.engine.planning import Plan, PlanRequest
+from pants_gpu.cuda.native import without_native
+from pants_gpu.cuda.subsystem import CudaSubsystem
+from pants_gpu.engine.backend import Backend, PlatformChoice
 from pants_gpu.engine.target_types import ArchsField
 from pants_gpu.errors import GpuBuildError
-from pants_gpu.hip import toolchain
 from pants_gpu.hip.subsystem import HipSubsystem
+from pants_gpu.hip.system import ROCM_KIT
 from pants_gpu.hip.target_types import HipPlatformField, HipSourcesField
-from pants_gpu.hip.toolchain import HipToolchainRequest, hip_toolchain, own_headers
-from pants_gpu.plan import hip as hip_plan
-from pants_gpu.plan import hip_library, host
-from pants_gpu.plan.hip import HIP_OWNED_FLAGS, resolve_amd_archs, vendor_archs
+from pants_gpu.plan.platforms.amd import vendor_archs
+from pants_gpu.toolchain.choice import LockableToolchain, ToolchainChoice
 
 
 @dataclass(frozen=True)
@@ -48,42 +50,48 @@ def _default_vendor(hip: HipSubsystem, variable: VendorVariable) -> str:
     return "amd"
 
 
-class HipPlanRequest(PlanRequest):
+class HipLockable(LockableToolchain):
+    scope = "hip"
+
+
+@rule
+async def chosen_hip(
+    _: HipLockable, hip: HipSubsystem, here: HipSubsystem.EnvironmentAware
+) -> ToolchainChoice:
+    return hip.choice(ROCM_KIT, here.root, here.host_compiler)
+
+
+async def _own_headers() -> Digest:
+    root = Path(__file__).with_name("include")
+    files = (path for path in sorted(root.rglob("*")) if path.is_file())
+    return await create_digest(
+        CreateDigest(FileContent(str(path.relative_to(root)), path.read_bytes()) for path in files)
+    )
+
+
+class HipBackend(Backend):
     sources_field = HipSourcesField
 
 
 @rule
-async def plan_hip_library(
-    request: HipPlanRequest, hip: HipSubsystem, variable: VendorVariable
-) -> Plan:
+async def choose_for_hip(
+    request: HipBackend, hip: HipSubsystem, cuda: CudaSubsystem, variable: VendorVariable
+) -> PlatformChoice:
     target, label = request.target, str(request.target.address)
     chosen = target[HipPlatformField].value
     vendor = chosen or _default_vendor(hip, variable)
-    listed = vendor_archs(label, list(target[ArchsField].value or ()), vendor, bool(chosen))
-    if listed["error"]:
-        raise GpuBuildError(listed["error"])
-    own = listed["archs"]
-    if vendor == "nvidia":
-        nvcc_request = NvccPlanRequest(request, tuple(own) or None, await own_headers())
-        return await plan_with_nvcc(nvcc_request, **implicitly())
-    parts = await linked_parts(request, HIP_OWNED_FLAGS)
-    has_host = parts[0][0]["output"] != "kernels"
-    found = await hip_toolchain(HipToolchainRequest(label, has_host), **implicitly())
-    toolkit = json.loads(found.toolkit)
-    archs = resolve_amd_archs(label, own or list(hip.archs), toolkit)
-    if archs["error"]:
-        raise GpuBuildError(archs["error"])
-    using, name = {**vars(hip_plan), **vars(host)}, target.address.target_name
-    plan = hip_library.plan_hip_library(
-        using, label, name, for_plan(parts), archs["archs"], toolkit
-    )
-    return Plan.create(plan, [units for _, units in parts], found.tools)
+    own = vendor_archs(label, target[ArchsField].value or (), vendor, bool(chosen))
+    tools = FrozenDict({"hip": await _own_headers()})
+    if vendor == "amd":
+        return PlatformChoice("amd", tuple(own or hip.archs), tools)
+    archs = await without_native(label, own or list(cuda.archs))
+    return PlatformChoice("hip-nvidia", tuple(archs), tools)
 
 
 def rules() -> list[Rule | UnionRule]:
     return [
         *collect_rules(),
         *cuda_rules.rules(),
-        *toolchain.rules(),
-        UnionRule(PlanRequest, HipPlanRequest),
+        UnionRule(Backend, HipBackend),
+        UnionRule(LockableToolchain, HipLockable),
     ]

@@ -2,7 +2,7 @@ from __future__ import annotations
 
 from pants.option.option_types import StrListOption, StrOption
 
-from pants_gpu.plan.hip import DEFAULT_AMD_ARCHS
+from pants_gpu.plan.registry import PLATFORMS, TOOLCHAINS
 from pants_gpu.toolchain.choice import HOST_COMPILER_HELP, ROOT_HELP, InstallableSubsystem
 
 
@@ -15,7 +15,7 @@ class HipSubsystem(InstallableSubsystem):
         host_compiler = StrOption(default="g++", help=HOST_COMPILER_HELP)
 
     version = StrOption(
-        default="6.4",
+        default=TOOLCHAINS["hip"]["version"],
         help="The release of ROCm's device libraries. Any other than 6.4 needs `[hip].lockfile`.",
     )
     platform = StrOption(
@@ -26,6 +26,6 @@ class HipSubsystem(InstallableSubsystem):
         ),
     )
     archs = StrListOption(
-        default=DEFAULT_AMD_ARCHS,
+        default=PLATFORMS["amd"]["default_archs"],
         help="The AMD architectures of each `hip_library` whose `archs` name none.",
     )

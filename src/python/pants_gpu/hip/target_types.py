@@ -5,13 +5,12 @@ from pants.engine.target import StringField, Target
 from pants_gpu.engine.target_types import (
     CPP_FIELDS,
     HEADER_SUFFIXES,
-    HOST_SUFFIXES,
     LIBRARY_FIELDS,
     ArchsField,
     LibrarySourcesField,
     globs,
 )
-from pants_gpu.sources.languages import COMPILED_BY
+from pants_gpu.sources.languages import COMPILED_BY, HOST_SUFFIXES
 
 
 class HipSourcesField(LibrarySourcesField):

@@ -18,7 +18,8 @@ from pants_gpu.manifest.naming import (
     parameter_names,
     python_names,
 )
-from pants_gpu.plan.step import output_names
+from pants_gpu.plan.model import Image, Plan
+from pants_gpu.plan.names import output_names
 from pants_gpu.signatures.amd import hip_facts
 from pants_gpu.signatures.cuda import cuda_facts
 from pants_gpu.signatures.host import host_facts
@@ -28,20 +29,19 @@ FORMAT = 1
 
 Facts = dict[str, Any]
 
-_READERS = {"cuda": cuda_facts, "amd": hip_facts}
+_TEXT_READERS = {"cuda": cuda_facts, "amd": hip_facts}
+_BINARY_READERS = {"host": host_facts, "spirv": shader_facts}
 MANGLED = re.compile(r"\b_Z\w+")
 # What nvcc and clang add to the private symbols of relocatable code.
 _MADE_UNIQUE = re.compile(r"^__nv_static_\d+__\w+?_(?=_Z)|\.(intern|static)\.\w+$")
 
 
-def image_facts(platform: str, source: str, outputs: Mapping[str, bytes]) -> Facts:
-    """`outputs` holds the files that the plan lists under the image's `facts`."""
-    if "functions" in outputs:
-        return host_facts(source, outputs["functions"].decode(errors="replace"))
-    if platform == "shader":
-        return shader_facts(source, outputs)
+def image_facts(reader: str, source: str, outputs: Mapping[str, bytes]) -> Facts:
+    """`outputs` holds the `files` of one of a plan's `evidence`."""
+    if reader in _BINARY_READERS:
+        return _BINARY_READERS[reader](source, outputs)
     texts = {role: content.decode(errors="replace") for role, content in outputs.items()}
-    return _READERS[platform](source, texts)
+    return _TEXT_READERS[reader](source, texts)
 
 
 def mangled_names(facts: Sequence[Facts]) -> list[str]:
@@ -119,15 +119,19 @@ def _shaders(images: Sequence[Mapping[str, Any]], facts: Sequence[Facts]) -> lis
 
 
 def build_manifest(
-    label: str, plan: Mapping[str, Any], facts: Sequence[Facts], demangled: Mapping[str, str]
+    label: str,
+    plan: Plan,
+    images: Sequence[Image],
+    facts: Sequence[Facts],
+    demangled: Mapping[str, str],
 ) -> dict[str, Any]:
-    """`facts` follows the plan's parts, or else its images. `demangled` covers their names."""
+    """`facts` follows the plan's evidence. `demangled` covers their names."""
 
     def readable(text: str) -> str:
         text = MANGLED.sub(lambda match: demangled[match[0]], text)
         return re.sub(r"_INTERNAL_\w+::", "", text)
 
-    images, parts = plan["images"], plan.get("parts", plan["images"])
+    parts = plan["evidence"]
     entities = _merge(label, "kernels", parts, facts) + _merge(label, "variables", parts, facts)
     for entity in entities:
         entity["demangled"] = readable(_MADE_UNIQUE.sub("", entity["symbol"]))
@@ -143,14 +147,14 @@ def build_manifest(
     named = _name(entities, output_names(sorted({part["source"] for part in parts})))
     host = (
         {"host": plan["host"], "functions": [e for e in named if "returns" in e]}
-        if "host" in plan
+        if plan["host"]
         else {}
     )
     return {
         "format": FORMAT,
         "platform": plan["platform"],
         "toolkit": plan["toolkit"],
-        "images": [{key: image[key] for key in ("source", "arch", "file")} for image in images],
+        "images": [{"source": i["source"], "arch": i["arch"], "file": i["file"]} for i in images],
         "kernels": [
             entity for entity in named if "parameters" in entity and "returns" not in entity
         ],

@@ -1,5 +1,6 @@
-"""Settings in, command lines out, in the subset of Python that is also Starlark.
+"""Turns settings and sources into steps. Nothing here reads a file, runs a program or knows Pants.
 
-Each file stands alone, uses only lists, dicts and strings, and returns errors as values.
-docs/architecture.md describes the shape of a plan.
+Bazel runs the same code, as the .bzl files that `build-support/starlark.py` writes from it. So it
+keeps to what Starlark can do: no classes with methods, sets, `while`, `try` or recursion.
+Start at model.py for the types, and at library.py for how a plan is put together.
 """

@@ -7,6 +7,8 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from pants_gpu.plan.packages.nvidia import NVIDIA_LIBRARIES
+
 _FIRST_RENUMBERED_LINE = 1_000_001
 
 _NOISE = re.compile(
@@ -24,6 +26,9 @@ _KILLED = re.compile(
 )
 _TOO_NEW = re.compile(
     r"requires (SPIR-V|Vulkan)|current targeted SPIR-V version|not allowed by Vulkan"
+)
+_LIBRARY_HEADER = re.compile(
+    rf"({'|'.join(name for name, each in NVIDIA_LIBRARIES.items() if each['header'])})\w*\.h$"
 )
 _MISSING_HEADER = re.compile(
     r"fatal error: (?:(.+): No such file|'(.+)' file not found)|for header name: (.+)"
@@ -107,7 +112,7 @@ def failure_report(label: str, logs: Sequence[StepLog]) -> str:
     text = merged(logs)
     lines += ["", text] if text else []
     for header in dict.fromkeys("".join(groups) for groups in _MISSING_HEADER.findall(text)):
-        if library := re.match(r"(cublas|curand|nvrtc|nccl|cudnn)\w*\.h$", header):
+        if library := _LIBRARY_HEADER.match(header):
             lines.append(f"\nFor `{header}`, add `{library[1]}` to the target's `libraries`.")
             continue
         lines.append(

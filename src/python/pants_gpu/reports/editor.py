@@ -1,4 +1,4 @@
-"""Turns a step's command into one that clangd understands, and writes its settings."""
+"""What `gpu-export` adds to each compiler's own arguments for clangd, and its .clangd file."""
 
 from __future__ import annotations
 
@@ -6,15 +6,11 @@ import hashlib
 import json
 import posixpath
 import re
-import shlex
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from collections.abc import Iterable, Sequence
 
 # clang's CUDA prelude includes these. cuRAND is not part of the compiler, and 13 has no textures.
 ABSENT_HEADERS = ("curand_mtgp32_kernel.h", "texture_fetch_functions.h")
 
-_KEPT = re.compile(r"-[DU].|-std=|-isystem.|--rocm-path=|--hip-version=|-no(gpu|std)\w*inc")
-_TAKES_A_PATH = ("-I", "-isystem", "-idirafter", "-include")
 _CXX_HEADERS = re.compile(
     r"(.*/include/c\+\+)/vector|(.*/include/c\+\+/[^/]+)/bits/c\+\+config\.h|"
     r"(.*/sysroot/usr/include)/stdio\.h"
@@ -28,40 +24,12 @@ def host_headers(paths: Iterable[str]) -> list[str]:
     return [match[group] for group in (1, 2, 3) for match in found if match[group]]
 
 
-def _language(step: Mapping[str, Any], toolkit_headers: Sequence[str]) -> list[str]:
-    arch = step["arch"].split(", ")[-1]
-    if "gpu-unit.hip" in step.get("files", {}):
-        return ["-xhip", "--offload-device-only", f"--offload-arch={arch}", "-nogpulib"]
-    if "gpu-unit.cu" not in step.get("files", {}):
-        return ["-xc" if step["source"].endswith(".c") else "-xc++"]
-    # The locked toolkit is not laid out as clang expects, so it is told each part.
-    words = ["-xcuda", "-nocudainc", "-nocudalib", "-Xclang", "-target-sdk-version=12.0"]
-    words += ["-include", "__clang_cuda_runtime_wrapper.h", "-idirafter", ".gpu/absent"]
-    for directory in toolkit_headers:
-        words += ["-isystem", directory, "-isystem", f"{directory}/cccl"]
-    if "#include <hip/" in step["files"]["gpu-unit.cu"]:
-        words += ["-include", "hip/hip_runtime.h"]
-    return [*words, "--cuda-host-only", "--no-cuda-version-check"]
-
-
 def clang_arguments(
-    step: Mapping[str, Any],
-    toolkit_headers: Sequence[str],
-    system_headers: Sequence[str],
-    mounts: Mapping[str, str],
-) -> list[str]:
-    """`mounts` gives the lasting place of each `.gpu/<name>`."""
-    given = [*step["commands"][-1 if step["stage"] == "object" else 0]]
-    given += shlex.split(step.get("files", {}).get("gpu-unit.rsp", ""))
-    words = _language(step, toolkit_headers)
-    for previous, word in zip(["", *given], given):
-        if word in _TAKES_A_PATH or previous in _TAKES_A_PATH or _KEPT.match(word):
-            words.append(word)
-    words += ["-nostdlibinc"] if system_headers else []
-    for directory in system_headers:
-        words += ["-idirafter", directory]
-    mount = re.compile(r"^(-isystem|--rocm-path=|)(\.gpu/[^/]+)")
-    return ["clang", *(mount.sub(lambda m: m[1] + mounts.get(m[2], m[2]), word) for word in words)]
+    own: Sequence[str], system_headers: Sequence[str], home: str
+) -> tuple[str, ...]:
+    """A compiler's `own` arguments, with the toolchain's C and C++ libraries and ABSENT_HEADERS."""
+    searched = [word for d in (f"{home}/absent", *system_headers) for word in ("-idirafter", d)]
+    return ("clang", *own, *(["-nostdlibinc"] if system_headers else []), *searched)
 
 
 def clangd_settings(database: str, files: Iterable[str]) -> str:

@@ -3,23 +3,10 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
 
+from pants_gpu.plan.model import Plan
 from pants_gpu_runtime._images import Device, choose_amd, choose_cuda
-
-FIND_GPUS = """\
-nvidia-smi --query-gpu=compute_cap,driver_version,name --format=csv,noheader
-nvidia-smi --query | grep 'CUDA Version'
-grep -h gfx_target_version /sys/class/kfd/kfd/topology/nodes/*/properties
-"""
-FIND_CUPY = """\
-python3 -c 'import cupy, sys
-runtime = cupy.cuda.runtime
-vendor = "ROCm" if runtime.is_hip else f"CUDA {runtime.runtimeGetVersion() // 1000}"
-print(f"CuPy {cupy.__version__} for {vendor}, in {sys.executable}")'
-"""
 
 
 @dataclass(frozen=True)
@@ -43,16 +30,9 @@ def parse_gpus(said: str) -> list[Gpu]:
     return found
 
 
-def _archs(plan: Mapping[str, Any]) -> list[str]:
-    """A host library's architectures are those of the steps that compile its device code."""
-    steps = [step for step in plan["steps"].values() if step["stage"] == "object"]
-    named = [item["arch"] for item in (steps if "host" in plan else plan["images"])]
-    return list(dict.fromkeys(re.findall(r"\b(?:sm_|compute_|gfx)[^, ]+", " ".join(named))))
-
-
-def verdict(label: str, plan: Mapping[str, Any], gpus: list[Gpu], cupy: str) -> str:
-    """`cupy` is what FIND_CUPY printed."""
-    archs, is_amd = _archs(plan), plan["platform"] == "amd"
+def verdict(label: str, plan: Plan, gpus: list[Gpu], cupy: str) -> str:
+    """`cupy` is what find_cupy.sh printed."""
+    archs, is_amd = plan["archs"], plan["platform"] == "amd"
     if not archs:
         return f"{label} needs no CUDA or ROCm driver."
     usable = [gpu for gpu in gpus if gpu.arch.startswith("gfx") == is_amd]

@@ -10,10 +10,9 @@ from dataclasses import dataclass
 from pants.engine.addresses import Address
 from pants.engine.env_vars import EnvironmentVarsRequest
 from pants.engine.fs import CreateDigest, Digest, FileContent
-from pants.engine.internals.session import SessionValues
+from pants.engine.internals.options_parsing import _Options
 from pants.engine.process import Process, ProcessCacheScope
 from pants.engine.rules import Rule, collect_rules
-from pants.option.options_bootstrapper import OptionsBootstrapper
 from pants.util.logging import LogLevel
 
 from pants_gpu.compat import (
@@ -54,7 +53,7 @@ async def find_metal() -> Digest | None:
 
 @dataclass(frozen=True)
 class NamedRequest:
-    """Whether the command line names one of these, rather than reaching it through `::`."""
+    """Whether the user names one of these, rather than reaching it through `::`."""
 
     specs: tuple[str, ...]
 
@@ -74,9 +73,9 @@ class Named:
 
 
 @rule
-async def is_named(request: NamedRequest, session: SessionValues) -> Named:
-    words = (join("", word.removeprefix("//")) for word in session[OptionsBootstrapper].args[1:])
-    return Named(any(word in request.specs for word in words))
+async def is_named(request: NamedRequest, parsed: _Options) -> Named:
+    specs = (join("", spec.removeprefix("//")) for spec in parsed.options.specs)
+    return Named(any(spec in request.specs for spec in specs))
 
 
 def rules() -> list[Rule]:

@@ -2,6 +2,7 @@ from __future__ import annotations
 
 from pants.option.option_types import StrOption
 
+from pants_gpu.plan.registry import TOOLCHAINS
 from pants_gpu.toolchain.choice import ROOT_HELP, InstallableSubsystem
 
 
@@ -13,6 +14,6 @@ class ShaderSubsystem(InstallableSubsystem):
         root = StrOption(default=None, help=ROOT_HELP)
 
     version = StrOption(
-        default="2026.3",
+        default=TOOLCHAINS["shader"]["version"],
         help="The release of shaderc. Any other than 2026.3 needs `[shader].lockfile`.",
     )

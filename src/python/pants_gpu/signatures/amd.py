@@ -12,7 +12,7 @@ from typing import Any
 
 from pants_gpu.errors import GpuBuildError
 from pants_gpu.signatures import layouts
-from pants_gpu.signatures.debug_types import DebugTypes
+from pants_gpu.signatures.debug_types import LlvmTypes
 
 _KERNEL = re.compile(r"^define [^@\n]*\bamdgpu_kernel void @([\w$.]+)\(.* !dbg (!\d+) \{$", re.M)
 _VARIABLE = re.compile(r"^@(\w+) = [a-z_ ]*addrspace\(([14])\) .*, !dbg (!\d+)", re.MULTILINE)
@@ -40,12 +40,12 @@ def parse_notes(notes: str) -> dict[str, tuple[dict[str, str], list[dict[str, st
     return {kernel[0]["name"]: kernel for kernel in kernels if "name" in kernel[0]}
 
 
-def _file(types: DebugTypes, entity: Mapping[str, str]) -> str:
+def _file(types: LlvmTypes, entity: Mapping[str, str]) -> str:
     return types.node(entity.get("file")).get("filename", "").removeprefix("./")
 
 
 def _parameters(
-    types: DebugTypes, scope: str, names: Mapping[Any, str], arguments: list[dict[str, str]]
+    types: LlvmTypes, scope: str, names: Mapping[Any, str], arguments: list[dict[str, str]]
 ) -> list[dict[str, Any]]:
     declared = types.items(types.node(types.node(scope).get("type")).get("types"))[1:]
     given = [a for a in arguments if not a["value_kind"].startswith("hidden_")]
@@ -71,7 +71,7 @@ def _parameters(
 def hip_facts(source: str, outputs: Mapping[str, str]) -> dict[str, Any]:
     """Relocatable code has no notes until it is linked. Then they are its `usage`."""
     ir, notes = outputs["ir"], outputs.get("notes") or outputs.get("usage")
-    types = DebugTypes(ir)
+    types = LlvmTypes(ir)
     scopes, instances = dict(_KERNEL.findall(ir)), _INSTANCE.findall(ir)
     if notes is None:
         return {"kernels": [{"symbol": symbol} for symbol in scopes]}

@@ -1,8 +1,9 @@
-"""Reads C++ types from the debug metadata in LLVM's textual IR."""
+"""Spells and lays out the C++ types in a compiler's debug information, LLVM's or DWARF."""
 
 from __future__ import annotations
 
 import re
+from abc import ABC, abstractmethod
 from collections.abc import Mapping
 
 from pants_gpu.signatures import layouts
@@ -30,21 +31,16 @@ def _class_name(name: str, namespace: str | None) -> str:
     return f"_ZN{len(namespace)}{namespace}{instances.get(name, f'{len(name)}{name}')}E"
 
 
-class DebugTypes:
-    def __init__(self, ir: str) -> None:
-        self._nodes = {name: (kind, body) for name, kind, body in _NODE.findall(ir)}
+class DebugTypes(ABC):
+    """A graph of types. A node's fields have the names that LLVM gives them."""
 
+    @abstractmethod
     def node(self, name: str | None) -> Node:
-        """Its fields. `null`, which stands for void, has none."""
-        body = self._nodes.get(name or "", ("", ""))[1]
-        return {key: _unescaped(quoted) or bare for key, quoted, bare in _FIELD.findall(body)}
+        """Its fields. What stands for void has none."""
 
+    @abstractmethod
     def items(self, name: str | None) -> list[str]:
-        body = self._nodes.get(name or "", ("", ""))[1]
-        return body.split(", ") if body else []
-
-    def of_kind(self, kind: str) -> list[Node]:
-        return [self.node(name) for name, (found, _) in self._nodes.items() if found == kind]
+        """The nodes in a list, such as a node's `elements`."""
 
     def _canonical(self, name: str | None) -> tuple[Node, bool]:
         node, const = self.node(name), False
@@ -116,3 +112,21 @@ class DebugTypes:
         packed = any(f["offset"] % a or size % a for f, a in zip(fields, aligns))
         align = 1 if packed else max([1, int(node.get("align", 0)) // 8, *aligns])
         return {"kind": "struct", "fields": fields, "size": size, "align": align}
+
+
+class LlvmTypes(DebugTypes):
+    """From the debug metadata in LLVM's textual IR."""
+
+    def __init__(self, ir: str) -> None:
+        self._nodes = {name: (kind, body) for name, kind, body in _NODE.findall(ir)}
+
+    def node(self, name: str | None) -> Node:
+        body = self._nodes.get(name or "", ("", ""))[1]
+        return {key: _unescaped(quoted) or bare for key, quoted, bare in _FIELD.findall(body)}
+
+    def items(self, name: str | None) -> list[str]:
+        body = self._nodes.get(name or "", ("", ""))[1]
+        return body.split(", ") if body else []
+
+    def of_kind(self, kind: str) -> list[Node]:
+        return [self.node(name) for name, (found, _) in self._nodes.items() if found == kind]

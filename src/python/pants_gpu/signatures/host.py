@@ -1,16 +1,14 @@
-"""Learns the `extern "C"` functions of a host object, from what plan/host.py reads of its DWARF."""
+"""Learns the `extern "C"` functions of a host object: their parameters and what they return."""
 
 from __future__ import annotations
 
-import re
+from collections.abc import Mapping
 from typing import Any
 
-from pants_gpu.signatures.cdecl import basic_name
 from pants_gpu.signatures.debug_types import DebugTypes
+from pants_gpu.signatures.dwarf import DwarfTypes
 
 _STREAMS = ("CUstream_st*", "ihipStream_t*")
-# GCC says `long unsigned int` for `unsigned long`.
-_INTEGER = re.compile(r"\b(?:(?:long|short|unsigned) )+int\b")
 
 
 def _value(types: DebugTypes, ctype: str | None) -> dict[str, Any]:
@@ -20,10 +18,10 @@ def _value(types: DebugTypes, ctype: str | None) -> dict[str, Any]:
     return {"type": spelling, "layout": layout}
 
 
-def host_facts(source: str, text: str) -> dict[str, Any]:
-    types = DebugTypes(_INTEGER.sub(lambda match: basic_name(match[0].split()), text))
+def host_facts(source: str, outputs: Mapping[str, bytes]) -> dict[str, Any]:
+    types = DwarfTypes(outputs["object"])
     functions = []
-    for function in types.of_kind("subprogram"):
+    for function in types.functions:
         declared = [types.node(item) for item in types.items(function["elements"])]
         # A variable argument list has no types to check.
         if any(item["tag"] != "DW_TAG_formal_parameter" for item in declared):

@@ -6,7 +6,8 @@ import posixpath
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from pants_gpu.sources.includes import Include, Scan, is_cutlass, matches, scan
+from pants_gpu.plan.registry import HEADER_LIBRARIES
+from pants_gpu.sources.includes import Include, Scan, libraries_with, matches, scan
 from pants_gpu.sources.languages import COMPILED_BY, source_kind
 
 _NAMES = {"cuda_library": "kernels", "hip_library": "hip_kernels", "shader_library": "shaders"}
@@ -59,9 +60,10 @@ def propose(
                 seen.add(found)
                 pending.append((found, alias))
                 headers.append((found, alias))
-            elif not found and is_cutlass(include) and "cutlass_headers" in aliases:
-                cutlass = Proposal("cutlass_headers", "", "cutlass", fields={"version": "4.3.5"})
-                proposals["", "cutlass"] = cutlass
+            for name in () if found else libraries_with(include):
+                if f"{name}_headers" in aliases:
+                    newest = {"version": HEADER_LIBRARIES[name]["releases"][-1]}
+                    proposals["", name] = Proposal(f"{name}_headers", "", name, fields={**newest})
     for path, alias in sorted(headers):
         # One library takes a whole include tree, whose directories may include each other.
         trees = [directory for directory in searched if path.startswith(directory + "/")]

@@ -12,6 +12,7 @@ from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from pants_gpu.errors import GpuBuildError
+from pants_gpu.plan.registry import HEADER_LIBRARIES
 
 MAX_SOURCE_BYTES = 64 * 2**20
 # GCC and clang stop there too.
@@ -31,7 +32,7 @@ _DIRECTIVE = re.compile(
 _HAS_INCLUDE = re.compile(r'__has_include(?:_next)?\s*\(\s*(?:("[^"\n]+"|<[^<>\n]+>)|\w)')
 _HEADER_NAME = re.compile(r'"[^"]+"|<[^>]+>')
 _PATH_LIKE = re.compile(r'"([^"]+)"|(?<![\w./-])([\w./-]+)')
-_CUTLASS_PREFIXES = ("cutlass/", "cute/")
+_PREFIXES = {name: tuple(each["prefixes"]) for name, each in HEADER_LIBRARIES.items()}
 
 
 @dataclass(frozen=True)
@@ -99,8 +100,9 @@ def matches(
                 return
 
 
-def is_cutlass(include: Include) -> bool:
-    return include.name.startswith(_CUTLASS_PREFIXES)
+def libraries_with(include: Include) -> set[str]:
+    """The header libraries that may have a file which the repository lacks."""
+    return {name for name, prefixes in _PREFIXES.items() if include.name.startswith(prefixes)}
 
 
 @dataclass(frozen=True)
@@ -109,8 +111,8 @@ class Reach:
 
     files: tuple[str, ...]
     include_dirs: tuple[str, ...]
-    # Whether it names a CUTLASS header that the repository lacks.
-    cutlass: bool
+    # The header libraries that it includes from.
+    libraries: frozenset[str]
     computed: bool
 
 
@@ -118,22 +120,23 @@ class IncludeGraph:
     def __init__(self, scans: Mapping[str, Scan], search_dirs: Sequence[str]) -> None:
         self._scans = scans
         self._search_dirs = tuple(dict.fromkeys(search_dirs))
-        self._edges: dict[str, tuple[list[tuple[str, str | None]], bool]] = {}
+        self._edges: dict[str, tuple[list[tuple[str, str | None]], set[str]]] = {}
 
-    def _direct(self, path: str) -> tuple[list[tuple[str, str | None]], bool]:
+    def _direct(self, path: str) -> tuple[list[tuple[str, str | None]], set[str]]:
         if path not in self._edges:
-            edges, cutlass = [], False
+            edges, libraries = [], set()
             for include in self._scans[path].includes:
                 found = list(matches(include, path, self._search_dirs, self._scans))
                 edges += found
-                cutlass |= not found and is_cutlass(include)
-            self._edges[path] = edges, cutlass
+                libraries |= set() if found else libraries_with(include)
+            self._edges[path] = edges, libraries
         return self._edges[path]
 
     def reach(self, source: str) -> Reach:
         depths, pending = {source: 0}, deque([source])
         used: set[str | None] = set()
-        cutlass = computed = False
+        libraries: set[str] = set()
+        computed = False
         while pending:
             path = pending.popleft()
             if depths[path] > MAX_INCLUDE_DEPTH:
@@ -141,15 +144,17 @@ class IncludeGraph:
                     f"{source} reaches {path} through more than {MAX_INCLUDE_DEPTH} nested "
                     "includes, which is the limit. Flatten the chain."
                 )
-            edges, names_cutlass = self._direct(path)
-            cutlass |= names_cutlass
+            edges, named = self._direct(path)
+            libraries |= named
             computed |= self._scans[path].computed
             used.update(directory for _, directory in edges)
             fresh = {found: depths[path] + 1 for found, _ in edges if found not in depths}
             depths.update(fresh)
             pending.extend(fresh)
         if computed:
-            return Reach(tuple(sorted(self._scans)), self._search_dirs, cutlass, computed)
+            return Reach(
+                tuple(sorted(self._scans)), self._search_dirs, frozenset(libraries), computed
+            )
         # Leaving out the directories that gave nothing keeps unrelated changes out of the key.
         directories = tuple(directory for directory in self._search_dirs if directory in used)
-        return Reach(tuple(sorted(depths)), directories, cutlass, computed)
+        return Reach(tuple(sorted(depths)), directories, frozenset(libraries), computed)

@@ -4,17 +4,27 @@ from __future__ import annotations
 
 import re
 
-from pants_gpu.plan.shader import SHADER_STAGES, stage_in_name
+from pants_gpu.plan.compilers.gcc import GCC
+from pants_gpu.plan.compilers.glslc import UNKNOWN_STAGE, stage_in_name
+from pants_gpu.plan.registry import PLATFORMS
 from pants_gpu.sources.includes import strip_comments
 
-# The kind of a shader that has an entry point, and nothing to tell its stage by.
-UNKNOWN_STAGE = "unknown"
+HOST_SUFFIXES = tuple(GCC["suffixes"])
 
-# The target that compiles each ending.
+# The target that compiles each ending of GPU code.
 COMPILED_BY = {
-    "cuda_library": (".cu", ".ptx", ".rs"),
-    "hip_library": (".hip", ".hip.cpp"),
-    "shader_library": (*(f".{stage}" for stage in SHADER_STAGES), ".glsl", ".hlsl", ".metal"),
+    platform["alias"]: tuple(
+        suffix for each in platform["compilers"] if each is not GCC for suffix in each["suffixes"]
+    )
+    for platform in PLATFORMS.values()
+}
+
+_MARKERS = {
+    suffix: each["marker"].encode()
+    for platform in PLATFORMS.values()
+    for each in platform["compilers"]
+    for suffix in each["suffixes"]
+    if each["marker"]
 }
 
 _PRAGMA_STAGES = {
@@ -32,9 +42,8 @@ def names_rust_files(content: bytes) -> bool:
 def source_kind(path: str, content: bytes) -> str | None:
     """A shader's stage, "" for any other source, or None for a file that is only included."""
     suffix = path.rpartition(".")[2]
-    if suffix == "rs":
-        # Any other Rust file is a module of such a crate, or is for the host.
-        return "" if re.search(rb"#!\[\s*no_std\s*\]", content) else None
+    if marker := _MARKERS.get(f".{suffix}"):
+        return "" if re.search(marker, content) else None
     if stage_in_name(path) or suffix not in ("glsl", "hlsl"):
         return stage_in_name(path)
     text = strip_comments(content)

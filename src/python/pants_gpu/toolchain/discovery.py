@@ -7,12 +7,14 @@ This writes that script, and judges what it prints.
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
 from pants_gpu.errors import GpuBuildError
+from pants_gpu.helpers import PROGRAMS
+from pants_gpu.plan.model import Toolkit
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,9 @@ class Kit:
     # Run in a root, with each required file in the variable of its name. It must succeed.
     describe: str = field(compare=False)
     version: str = field(compare=False)
+    # Says what the chosen candidate holds, given the values of `library_variables`.
+    installed: Callable[[Candidate, Mapping[str, str]], Installed] = field(compare=False)
+    library_variables: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -42,27 +47,27 @@ class Candidate:
     works: bool = False
 
 
-_PROBE = """\
-report() {
-  name=$1; shift
-  found=
-  for pattern; do
-    for path in $pattern; do [ -e "$path" ] && found=${PWD%/}/$path; done
-    [ -n "$found" ] && break
-  done
-  [ -n "$found" ] && printf 'file\\t%s\\t%s\\n' "$name" "$found"
-  eval "$name=\\$found"
-}
-while [ $# -gt 0 ]; do
-  origin=$1 root=$2; shift 2
-  if [ "$origin" = PATH ]; then
-    root=$(command -v "$root") && root=$(readlink -f "$root") && root=${root%/*/*}/ || root=
-  fi
-  printf 'root\\t%s\\t%s\\n' "$origin" "$root"
-  case $root in /*) (cd "$root" 2>/dev/null && look) ;; esac
-done
-exit 0
-"""
+@dataclass(frozen=True)
+class InstalledTree:
+    """What stands in a locked tree's place: scripts in bin/, and a hash of what they read."""
+
+    title: str
+    commands: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    # Files and directories to hash, and the beginnings of the paths of more.
+    read: Sequence[str] = ()
+    prefixes: Sequence[str] = ()
+    # If it is set and no path has one of the `prefixes`, there is no tree, and this says so.
+    lack: str = ""
+    has_host_compiler: bool = False
+    # A script and its arguments, which fails if what is `tried` refuses the g++ that follows them.
+    trial: Sequence[str] = ()
+    tried: str = ""
+
+
+@dataclass(frozen=True)
+class Installed:
+    toolkit: Toolkit
+    trees: Mapping[str, InstalledTree]
 
 
 def probe_script(kit: Kit) -> str:
@@ -76,7 +81,7 @@ def probe_script(kit: Kit) -> str:
         f"  said=$({{ {kit.describe}; }} 2>&1) && echo works\n"
         "  printf '%s\\n' \"$said\" |\n"
         "    while read -r line; do printf 'said\\t%s\\n' \"$line\"; done\n"
-        f"}}\n{_PROBE}"
+        f"}}\n{PROGRAMS['probe.sh']}"
     )
 
 

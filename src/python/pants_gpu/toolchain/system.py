@@ -23,17 +23,20 @@ from pants_gpu.compat import (
     rule,
 )
 from pants_gpu.errors import GpuBuildError
-from pants_gpu.toolchain.discovery import Candidate, Kit, choose, parse_probe, places, probe_script
+from pants_gpu.helpers import PROGRAMS
+from pants_gpu.toolchain.discovery import (
+    Candidate,
+    Installed,
+    InstalledTree,
+    Kit,
+    choose,
+    parse_probe,
+    places,
+    probe_script,
+)
 
 _BASE_PATH = "/usr/bin:/bin"
-_HOST_PROGRAMS = ("ar", "nm", "readelf", "c++filt", "as", "ld", "cc1", "cc1plus")
-_FIND_HOST_COMPILER = """\
-compiler=$(command -v "$0") || exit
-printf 'g++\\t%s\\nawk\\t%s\\n' "$compiler" "$(command -v awk)"
-for name; do printf '%s\\t%s\\n' "$name" "$(command -v "$("$compiler" -print-prog-name="$name")")"; done
-for name in libstdc++.a libgcc.a libc.so.6; do printf '%s\\t%s\\n' $name "$("$compiler" -print-file-name=$name)"; done
-LC_ALL=C "$compiler" -x c++ -E -v /dev/null 2>&1
-"""  # noqa: E501
+_HOST_PROGRAMS = ("ar", "nm", "c++filt", "as", "ld")
 
 
 async def shell(
@@ -57,6 +60,7 @@ class InstallationRequest:
     kit: Kit
     root: str | None
     constraint: str
+    host_compiler: str
 
 
 @dataclass(frozen=True)
@@ -78,9 +82,19 @@ async def find_installation(request: InstallationRequest) -> Installation:
     return Installation(json.dumps(asdict(choose(kit, candidates, request.constraint))))
 
 
-async def find_host_compiler(scope: str, name: str) -> tuple[dict[str, list[str]], list[str]]:
+async def describe_installation(request: InstallationRequest) -> Installed:
+    found = (await find_installation(request)).candidate
+    wanted = EnvironmentVarsRequest(request.kit.library_variables)
+    return request.kit.installed(found, await environment_vars_subset(wanted, **implicitly()))
+
+
+async def _find_host_compiler(scope: str, name: str) -> tuple[dict[str, list[str]], list[str]]:
     """The commands that plans expect beside `g++`, and the files that they read."""
-    result = await shell("Look for the host compiler", _FIND_HOST_COMPILER, [name, *_HOST_PROGRAMS])
+    result = await shell(
+        "Look for the host compiler",
+        PROGRAMS["find_host_compiler.sh"],
+        [name, *_HOST_PROGRAMS, "cc1", "cc1plus"],
+    )
     if result.exit_code:
         raise GpuBuildError(
             f"`[{scope}].host_compiler` is `{name}`, which is not on PATH or does not work.\n"
@@ -89,9 +103,7 @@ async def find_host_compiler(scope: str, name: str) -> tuple[dict[str, list[str]
     text = result.stdout.decode(errors="replace")
     files = dict(re.findall(r"^(\S+)\t(/.*)$", text, re.MULTILINE))
     searched = text.partition("search starts here:")[2].partition("End of search list")[0]
-    commands = {
-        name: [files[name]] for name in ("g++", "awk", *_HOST_PROGRAMS[:6]) if name in files
-    }
+    commands = {name: [files[name]] for name in ("g++", "awk", *_HOST_PROGRAMS) if name in files}
     commands["gcc"] = [files["g++"], "-x", "c"]
     return commands, [*files.values(), *re.findall(r"^ (/.*)$", searched, re.MULTILINE)]
 
@@ -111,8 +123,8 @@ async def _fingerprint(title: str, paths: Iterable[str]) -> str:
     return result.stdout.decode()
 
 
-async def installed_tool(
-    title: str, commands: Mapping[str, Sequence[str]], paths: Iterable[str] = ()
+async def _wrapped(
+    title: str, commands: Mapping[str, Sequence[str]], paths: Iterable[str]
 ) -> Digest:
     """`commands` go in bin/. Their programs, and all that is under `paths`, are hashed."""
     programs = [command[0] for command in commands.values()]
@@ -127,6 +139,37 @@ async def installed_tool(
     ]
     fingerprint = await _fingerprint(title, [*programs, *paths])
     return await create_digest(CreateDigest([*files, FileContent("sha256", fingerprint.encode())]))
+
+
+async def _try(scope: str, tree: InstalledTree, compiler: str, tool: Digest) -> None:
+    script, *arguments = tree.trial
+    result = await shell(
+        f"Try {tree.title} with GCC", script, [*arguments, compiler], cached_for=tool.fingerprint
+    )
+    if result.exit_code:
+        lines = (result.stdout + result.stderr).decode(errors="replace").strip().splitlines()
+        cause = next((line for line in lines if "error" in line), " ".join(lines))
+        raise GpuBuildError(
+            f"{tree.tried} does not work with {compiler}: {cause}\n"
+            f"Set `[{scope}].host_compiler` to a g++ that this release supports."
+        )
+
+
+async def installed_tree(request: InstallationRequest, tree: InstalledTree) -> Digest | None:
+    """None if the installation lacks it."""
+    script, arguments = PROGRAMS["list_prefixed.sh"], ["list", *tree.prefixes]
+    listed = await shell(f"List the files of {tree.title}", script, arguments)
+    read = listed.stdout.decode().splitlines()
+    if tree.lack and not read:
+        return None
+    host: dict[str, list[str]] = {}
+    if tree.has_host_compiler:
+        host, host_files = await _find_host_compiler(request.kit.scope, request.host_compiler)
+        read += host_files
+    tool = await _wrapped(tree.title, {**host, **tree.commands}, [*tree.read, *read])
+    if tree.trial:
+        await _try(request.kit.scope, tree, host["g++"][0], tool)
+    return tool
 
 
 def rules() -> list[Rule]:

@@ -1,1 +1,0 @@
-../../../src/python/pants_gpu/plan/cuda_link.py

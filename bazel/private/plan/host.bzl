@@ -1,1 +1,0 @@
-../../../src/python/pants_gpu/plan/host.py

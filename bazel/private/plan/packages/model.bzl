@@ -1,0 +1,28 @@
+"""Written by build-support/starlark.py from plan/packages/model.py. Edit that."""
+
+load(':plan/model.bzl', 'Dependency', 'Toolkit')
+Solve = dict
+
+def solve(component, specs, take=('*',), optional=False):
+    return {'component': component, 'specs': list(specs), 'take': list(take), 'optional': optional}
+Files = dict
+Tree = dict
+
+def tree(component, title, files=None):
+    return {'component': component, 'title': title, 'files': files or {'drop': []}}
+Toolchain = dict
+
+def bare_toolkit(version, archs, is_arm):
+    return {'version': version, 'archs': archs, 'components': {}, 'host_tree': ''}
+
+def toolchain(scope, title, version, solves, trees, toolkit=bare_toolkit):
+    solved = [each['component'] for each in solves(version, 'linux-64')]
+    for name, each in trees.items():
+        if each['component'] not in solved:
+            fail('Nothing of the toolchain {} is solved for its tree {}.'.format(scope, name))
+    return {'scope': scope, 'title': title, 'version': version, 'solves': solves, 'trees': dict(trees), 'toolkit': toolkit}
+
+def missing_tree(chain, name):
+    fix = 'Set `linkage="dynamic"`' if name.endswith('-static') else 'Do without it'
+    return "needs `{}`, which this {} release's lock lacks.\n{}, or lock a release that has it with `pants gpu-lock`.".format(name, chain['title'], fix)
+HeaderLibrary = dict

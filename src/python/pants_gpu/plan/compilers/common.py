@@ -1,0 +1,115 @@
+"""What compilers share: a step for a unit, and the flags that GCC's preprocessor made usual."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+
+from pants_gpu.plan.model import Artifact, Dependency, Job, Step, Unit, step
+from pants_gpu.plan.names import mounts, unique
+from pants_gpu.plan.settings import Settings
+
+HOST = "the host"
+
+
+def dependencies_of(job: Job, unit: Unit) -> list[Dependency]:
+    """In search order. Those that wrap a source in their own headers come last."""
+    every = [*job["dependencies"], *unit["dependencies"]]
+    return sorted(every, key=lambda each: bool(each["includes"]))
+
+
+def trees_in(dependencies: Sequence[Dependency]) -> dict[str, str]:
+    return mounts([tree for each in dependencies for tree in each["trees"]])
+
+
+def unit_step(
+    job: Job,
+    unit: Unit,
+    arch: str,
+    stage: str,
+    commands: Sequence[list[str]],
+    outputs: Sequence[str],
+    tools: Mapping[str, str],
+    *,
+    reads: bool = False,
+    inputs: Mapping[str, Artifact] | None = None,
+    files: Mapping[str, str] | None = None,
+    env: Mapping[str, str] | None = None,
+    line_table: str = "",
+    prints_data: bool = False,
+    light: bool = False,
+) -> Step:
+    """One that `reads` sees the source and its headers. A `light` one never takes much memory."""
+    first = arch.split(",")[0].replace(":", "_").replace(" ", "-")
+    heavy = job["settings"]["heavy"] or any(each["heavy"] for each in dependencies_of(job, unit))
+    return step(
+        f"{unit['id']}/{first}.{stage}",
+        unit["source"],
+        arch,
+        stage,
+        commands,
+        outputs,
+        tools,
+        reads=unit["id"] if reads else "",
+        inputs=inputs,
+        files=files,
+        env=env,
+        line_table=line_table,
+        prints_data=prints_data,
+        heavy=heavy and not light,
+    )
+
+
+def is_macro(flag: str) -> bool:
+    return flag[:2] in ["-D", "-U"] and len(flag) > 2
+
+
+def macros_among(flags: Sequence[str]) -> list[str]:
+    return [flag for flag in flags if is_macro(flag)]
+
+
+def define_flags(job: Job, unit: Unit, dependencies: Sequence[Dependency]) -> list[str]:
+    theirs = [define for each in dependencies for define in each["defines"]]
+    return ["-D" + define for define in [*job["settings"]["defines"], *unit["defines"], *theirs]]
+
+
+def search_flags(unit: Unit, dependencies: Sequence[Dependency]) -> list[str]:
+    theirs = unique([directory for each in dependencies for directory in each["include_dirs"]])
+    flags = [word for directory in unit["include_dirs"] for word in ["-I", directory or "."]]
+    return flags + [word for directory in theirs for word in ["-isystem", directory]]
+
+
+def include_flags(dependencies: Sequence[Dependency]) -> list[str]:
+    headers = [header for each in dependencies for header in each["includes"]]
+    return [word for header in headers for word in ["-include", header]]
+
+
+def flags_for(compiler: str, dependencies: Sequence[Dependency]) -> list[str]:
+    return [flag for each in dependencies for flag in each["compile_flags"].get(compiler, [])]
+
+
+def editor_flags(job: Job, unit: Unit, dependencies: Sequence[Dependency]) -> list[str]:
+    """The macros and headers of a unit. Of the user's `flags`, clangd needs only these too."""
+    flags, with_a_path = job["settings"]["flags"], ["-include", "-idirafter"]
+    own = [
+        flag
+        for index, flag in enumerate(flags)
+        if is_macro(flag) or flag in with_a_path or (index > 0 and flags[index - 1] in with_a_path)
+    ]
+    return [*define_flags(job, unit, dependencies), *own, *search_flags(unit, dependencies)]
+
+
+def as_argument(source: str) -> str:
+    """A path, spelled so that it cannot be taken for a flag or a response file."""
+    return ("./" if source[0] in "-@" else "") + source
+
+
+def wrapper(unit: Unit) -> str:
+    """The text of the file that is compiled in a source's place, so that instances follow it."""
+    return f'#include "{unit["source"]}"\n{unit["instances"]}'
+
+
+def host_flags(settings: Settings) -> list[str]:
+    """What every host compile needs. Signatures are read from -g, and the link strips it."""
+    level = {"none": "-O0", "size": "-Os", "speed": "-O2"}[settings["optimization"]]
+    flags = ["-fPIC", "-g", "-gno-record-gcc-switches", level, "-no-canonical-prefixes"]
+    return flags + (["-Werror"] if settings["warnings_as_errors"] else [])

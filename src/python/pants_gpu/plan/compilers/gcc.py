@@ -1,0 +1,55 @@
+"""GCC, for the plain C and C++ sources of a host library. It comes with the GPU's toolchain."""
+
+from __future__ import annotations
+
+from pants_gpu.plan.compilers.common import (
+    HOST,
+    as_argument,
+    define_flags,
+    dependencies_of,
+    editor_flags,
+    flags_for,
+    host_flags,
+    macros_among,
+    search_flags,
+    trees_in,
+    unit_step,
+)
+from pants_gpu.plan.model import Dependency, Job, Unit, Work, compiler, output, work
+from pants_gpu.plan.names import mount
+
+
+def _dependencies(job: Job, unit: Unit) -> list[Dependency]:
+    return [job["toolkit"]["components"]["host"], *dependencies_of(job, unit)]
+
+
+def _standard(job: Job, unit: Unit) -> list[str]:
+    return [] if unit["source"].endswith(".c") else ["-std=" + job["settings"]["std"]]
+
+
+def _compile(job: Job, unit: Unit) -> Work:
+    if not job["for_host"]:
+        return work()
+    settings, dependencies = job["settings"], _dependencies(job, unit)
+    driver = "gcc" if unit["source"].endswith(".c") else "g++"
+    command = [f"{mount(job['toolkit']['host_tree'])}/bin/{driver}", *host_flags(settings)]
+    command += _standard(job, unit)
+    command += ["-fno-canonical-system-headers", "-frandom-seed=" + unit["path_hash"]]
+    command += flags_for("gcc", dependencies) + define_flags(job, unit, dependencies)
+    command += macros_among(settings["flags"]) + search_flags(unit, dependencies)
+    command += ["-c", as_argument(unit["source"]), "-o", "unit.o"]
+    tools = trees_in(dependencies)
+    made = unit_step(job, unit, HOST, "object", [command], ["unit.o"], tools, reads=True)
+    artifact = output(made, "unit.o")
+    return work(
+        [made], objects=[{"source": unit["source"], "artifact": artifact, "relocatable": False}]
+    )
+
+
+def _editor(job: Job, unit: Unit) -> tuple[list[str], list[Dependency]]:
+    dependencies = _dependencies(job, unit)
+    language = "-xc" if unit["source"].endswith(".c") else "-xc++"
+    return [language, *_standard(job, unit), *editor_flags(job, unit, dependencies)], dependencies
+
+
+GCC = compiler("gcc", [".c", ".cc", ".cpp"], _compile, editor=_editor)

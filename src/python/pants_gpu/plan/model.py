@@ -1,0 +1,409 @@
+"""The types that every part of a plan is written in, each with the function that makes it.
+
+They are dicts, because Starlark has no classes and both build tools pass them on as JSON. Every key
+is always there, so read one with `[]`: mypy sees a misspelt key there, and not in `.get`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import TypedDict
+
+from pants_gpu.errors import GpuBuildError
+from pants_gpu.plan.names import mount, path_hash, tree_of, unique
+from pants_gpu.plan.settings import Settings
+
+# The file by which a plan refers to what a step printed.
+LOG = "log"
+
+
+class Need(TypedDict):
+    """A shared library that is loaded at run time, and the wheel that has it, if one does."""
+
+    requirement: str
+    soname: str
+
+
+class Dependency(TypedDict):
+    """Anything that code is compiled or linked against: a library, or a part of a toolchain."""
+
+    name: str
+    # Each is a directory that a step sees at .gpu/<its name>.
+    trees: list[str]
+    include_dirs: list[str]
+    defines: list[str]
+    # Headers that every source is given before its own first line.
+    includes: list[str]
+    # By the name of the compiler that takes them.
+    compile_flags: dict[str, list[str]]
+    link_dirs: list[str]
+    link_flags: list[str]
+    # The library itself, then those that it loads.
+    needs: list[Need]
+    # Static libraries that go beside an archive, for a user who has no toolkit.
+    ships: list[str]
+    # Whether a source that uses it takes gigabytes to compile.
+    heavy: bool
+
+
+def dependency(
+    name: str,
+    *,
+    trees: Sequence[str] = (),
+    include_dirs: Sequence[str] = (),
+    defines: Sequence[str] = (),
+    includes: Sequence[str] = (),
+    compile_flags: Mapping[str, list[str]] | None = None,
+    link_dirs: Sequence[str] = (),
+    link_flags: Sequence[str] = (),
+    needs: Sequence[Need] = (),
+    ships: Sequence[str] = (),
+    heavy: bool = False,
+) -> Dependency:
+    for directory in [*include_dirs, *link_dirs]:
+        if not directory.startswith("/") and tree_of(directory) not in trees:
+            raise GpuBuildError(f"The dependency {name} names {directory}, outside its trees.")
+    return {
+        "name": name,
+        "trees": list(trees),
+        "include_dirs": list(include_dirs),
+        "defines": list(defines),
+        "includes": list(includes),
+        "compile_flags": dict(compile_flags or {}),
+        "link_dirs": list(link_dirs),
+        "link_flags": list(link_flags),
+        "needs": list(needs),
+        "ships": list(ships),
+        "heavy": heavy,
+    }
+
+
+class Unit(TypedDict):
+    """One source, compiled one way. The build tool keeps the headers that it reaches, by `id`."""
+
+    # Unique in a plan, and the stem of the unit's files. One source may be many units.
+    id: str
+    source: str
+    # Tells its private symbols from another source's.
+    path_hash: str
+    # A shader's stage.
+    kind: str
+    defines: list[str]
+    include_dirs: list[str]
+    # C++ that follows the source, and instantiates its templates.
+    instances: str
+    # Those that its own includes call for.
+    dependencies: list[Dependency]
+
+
+def unit(
+    id: str,
+    source: str,
+    source_bytes: Sequence[int],
+    *,
+    kind: str = "",
+    defines: Sequence[str] = (),
+    include_dirs: Sequence[str] = (),
+    instances: str = "",
+    dependencies: Sequence[Dependency] = (),
+) -> Unit:
+    """`source_bytes` is the path in UTF-8, which Python and Starlark come by differently."""
+    if not id or "/" in id:
+        raise GpuBuildError(f"`{id}` cannot name the outputs of {source}.")
+    return {
+        "id": id,
+        "source": source,
+        "path_hash": path_hash(source_bytes),
+        "kind": kind,
+        "defines": list(defines),
+        "include_dirs": list(include_dirs),
+        "instances": instances,
+        "dependencies": list(dependencies),
+    }
+
+
+class Artifact(TypedDict):
+    """A file that a `step` makes, or else the source of a `unit`, taken as it is."""
+
+    step: str
+    unit: str
+    file: str
+
+
+class Step(TypedDict):
+    """Commands that run in a directory that holds their inputs and nothing else."""
+
+    # Unique in a plan. It is in no cache key.
+    name: str
+    # These three are its title, as in "Compile a.cu for sm_90 (cubin)".
+    source: str
+    arch: str
+    stage: str
+    commands: list[list[str]]
+    outputs: list[str]
+    # The tree that is mounted at each path.
+    tools: dict[str, str]
+    # The id of the unit whose source and headers it sees, if any.
+    reads: str
+    # What else is in its directory: other steps' outputs, and text.
+    inputs: dict[str, Artifact]
+    files: dict[str, str]
+    env: dict[str, str]
+    # The step whose lines.txt gives the true line numbers for its messages, if any.
+    line_table: str
+    # Whether what it prints is a result, and no message for the user.
+    prints_data: bool
+    heavy: bool
+
+
+def step(
+    name: str,
+    source: str,
+    arch: str,
+    stage: str,
+    commands: Sequence[list[str]],
+    outputs: Sequence[str],
+    tools: Mapping[str, str],
+    *,
+    reads: str = "",
+    inputs: Mapping[str, Artifact] | None = None,
+    files: Mapping[str, str] | None = None,
+    env: Mapping[str, str] | None = None,
+    line_table: str = "",
+    prints_data: bool = False,
+    heavy: bool = False,
+) -> Step:
+    for command in commands:
+        if not command[0].startswith("/") and mount(tree_of(command[0])) not in tools:
+            raise GpuBuildError(f"The step {name} runs {command[0]}, and does not mount its tree.")
+    return {
+        "name": name,
+        "source": source,
+        "arch": arch,
+        "stage": stage,
+        "commands": list(commands),
+        "outputs": list(outputs),
+        "tools": dict(tools),
+        "reads": reads,
+        "inputs": dict(inputs or {}),
+        "files": dict(files or {}),
+        "env": dict(env or {}),
+        "line_table": line_table,
+        "prints_data": prints_data,
+        "heavy": heavy,
+    }
+
+
+def output(made_by: Step, file: str) -> Artifact:
+    if file != LOG and file not in made_by["outputs"]:
+        raise GpuBuildError(f"The step {made_by['name']} does not make {file}.")
+    return {"step": made_by["name"], "unit": "", "file": file}
+
+
+def source_of(ready: Unit) -> Artifact:
+    return {"step": "", "unit": ready["id"], "file": ready["source"]}
+
+
+class Image(TypedDict):
+    """A file of the bundle: a cubin, PTX, a code object, a shader module or a host library."""
+
+    # Empty if it is linked from many.
+    source: str
+    arch: str
+    file: str
+    artifact: Artifact
+
+
+def image(source: str, arch: str, file: str, artifact: Artifact) -> Image:
+    return {"source": source, "arch": arch, "file": file, "artifact": artifact}
+
+
+class Evidence(TypedDict):
+    """The files from which a `reader` of signatures/ learns what one source defines."""
+
+    source: str
+    arch: str
+    reader: str
+    # By the names that the reader knows them by.
+    files: dict[str, Artifact]
+
+
+def evidence(source: str, arch: str, reader: str, files: Mapping[str, Artifact]) -> Evidence:
+    return {"source": source, "arch": arch, "reader": reader, "files": dict(files)}
+
+
+class Object(TypedDict):
+    """Compiled code that the last link takes."""
+
+    source: str
+    artifact: Artifact
+    # Whether it holds device code that is yet to be linked.
+    relocatable: bool
+
+
+class Work(TypedDict):
+    """Steps with what they yield. Each step comes after those that make its inputs."""
+
+    steps: list[Step]
+    images: list[Image]
+    evidence: list[Evidence]
+    # Files that `package` writes and Python does not load, by name.
+    extras: dict[str, Artifact]
+    # These two are for a link to take: images of relocatable device code, and objects.
+    relocatable: list[Image]
+    objects: list[Object]
+
+
+def work(
+    steps: Sequence[Step] = (),
+    *,
+    images: Sequence[Image] = (),
+    evidence: Sequence[Evidence] = (),
+    extras: Mapping[str, Artifact] | None = None,
+    relocatable: Sequence[Image] = (),
+    objects: Sequence[Object] = (),
+) -> Work:
+    return {
+        "steps": list(steps),
+        "images": list(images),
+        "evidence": list(evidence),
+        "extras": dict(extras or {}),
+        "relocatable": list(relocatable),
+        "objects": list(objects),
+    }
+
+
+def merged(works: Sequence[Work]) -> Work:
+    return work(
+        [each for part in works for each in part["steps"]],
+        images=[each for part in works for each in part["images"]],
+        evidence=[each for part in works for each in part["evidence"]],
+        extras={name: each for part in works for name, each in part["extras"].items()},
+        relocatable=[each for part in works for each in part["relocatable"]],
+        objects=[each for part in works for each in part["objects"]],
+    )
+
+
+class Arch(TypedDict):
+    """What an image is made for, and for CUDA the `virtual` architecture that it is made from."""
+
+    arch: str
+    virtual: str
+
+
+class Toolkit(TypedDict):
+    """A toolchain as a plan sees it, which is the same for a locked one and an installed one."""
+
+    version: str
+    archs: list[str]
+    components: dict[str, Dependency]
+    # The tree whose bin/ has g++, gcc, ar, nm and awk.
+    host_tree: str
+
+
+class Job(TypedDict):
+    """All that a compiler needs beside the unit. A library and each that it links have one."""
+
+    # Unique in a plan.
+    id: str
+    # The target that is being built, for messages.
+    label: str
+    settings: Settings
+    archs: list[Arch]
+    toolkit: Toolkit
+    dependencies: list[Dependency]
+    # Whether the result is an object for the host's linker, and not images for the GPU.
+    for_host: bool
+
+
+class Compiler(TypedDict):
+    name: str
+    suffixes: list[str]
+    # A regular expression. A file that lacks it is only included, and is no unit.
+    marker: str
+    # The flags that `flags` may not hold, each with the field to use. A final * is any ending.
+    owned_flags: dict[str, str]
+    compile: Callable[[Job, Unit], Work]
+    # The arguments with which clangd reads a unit, and the dependencies that they name.
+    editor: Callable[[Job, Unit], tuple[list[str], list[Dependency]]] | None
+
+
+def compiler(
+    name: str,
+    suffixes: Sequence[str],
+    compile: Callable[[Job, Unit], Work],
+    *,
+    marker: str = "",
+    owned_flags: Mapping[str, str] | None = None,
+    editor: Callable[[Job, Unit], tuple[list[str], list[Dependency]]] | None = None,
+) -> Compiler:
+    if not suffixes or not all(suffix.startswith(".") for suffix in suffixes):
+        raise GpuBuildError(f"The compiler {name} needs suffixes, each with its dot.")
+    return {
+        "name": name,
+        "suffixes": list(suffixes),
+        "marker": marker,
+        "owned_flags": dict(owned_flags or {}),
+        "compile": compile,
+        "editor": editor,
+    }
+
+
+class Tool(TypedDict):
+    """A program that is run on a result, when someone wants to read it."""
+
+    command: list[str]
+    tools: dict[str, str]
+
+
+def tool(command: Sequence[str]) -> Tool:
+    tree = tree_of(command[0])
+    return {"command": list(command), "tools": {mount(tree): tree}}
+
+
+class _Host(TypedDict):
+    file: str
+    output: str
+
+
+class Host(_Host, total=False):
+    """The manifest's record of a host library. A shared one has `needs`, an archive the rest."""
+
+    needs: list[Need]
+    link_flags: list[str]
+    include_dirs: list[str]
+
+
+class Plan(TypedDict):
+    """All the steps of one target, and what its bundle is made of."""
+
+    platform: str
+    toolkit: str
+    archs: list[str]
+    # By name, each after those that make its inputs.
+    steps: dict[str, Step]
+    images: list[Image]
+    evidence: list[Evidence]
+    extras: dict[str, Artifact]
+    # Whether the images are linked from relocatable code.
+    device_linked: bool
+    host: Host | None
+    demangler: Tool | None
+    disassembler: Tool | None
+
+
+def ordered_steps(steps: Sequence[Step]) -> dict[str, Step]:
+    """A plan's `steps`. One that several units ask for is there once."""
+    found: dict[str, Step] = {}
+    for each in steps:
+        for artifact in each["inputs"].values():
+            if artifact["step"] and artifact["step"] not in found:
+                raise GpuBuildError(f"The step {each['name']} comes before {artifact['step']}.")
+        if found.setdefault(each["name"], each) != each:
+            raise GpuBuildError(f"Two different steps are named {each['name']}.")
+    return found
+
+
+def trees_of(plan: Plan) -> list[str]:
+    """All that its steps mount. Nothing else is fetched to build it."""
+    return unique([tree for each in plan["steps"].values() for tree in each["tools"].values()])

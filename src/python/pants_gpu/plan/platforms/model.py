@@ -1,0 +1,58 @@
+"""The shape that every platform has, and what a build tool hands over to get a plan."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TypedDict
+
+from pants_gpu.plan.model import Arch, Compiler, Dependency, Job, Tool, Toolkit, Unit, Work
+from pants_gpu.plan.settings import Settings
+
+
+class Library(TypedDict):
+    settings: Settings
+    units: list[Unit]
+
+
+class Request(TypedDict):
+    """All that a plan is made from."""
+
+    # A key of PLATFORMS.
+    platform: str
+    # The target's address, for messages, and its name, for files.
+    label: str
+    name: str
+    # The target, then each library that it links.
+    libraries: list[Library]
+    # As the user spelled them.
+    archs: list[str]
+    toolkit: Toolkit
+    # How this build tool's user chooses a toolkit. {} is the version.
+    version_setting: str
+    # Where an archive's users find its headers.
+    include_dirs: list[str]
+
+
+class Platform(TypedDict):
+    # The manifest's `platform`.
+    name: str
+    # The target type that builds for it.
+    alias: str
+    # The scope of the toolchain that gives its `Toolkit`, or an empty string if it needs none.
+    toolchain: str
+    # The first also takes the headers that templates are instantiated in.
+    compilers: list[Compiler]
+    default_archs: list[str]
+    # Checks a request, and gives its architectures in order.
+    archs: Callable[[Request], list[Arch]]
+    # The manifest's `toolkit`.
+    release: Callable[[Request], str]
+    # What a library's sources are compiled and linked against.
+    dependencies: Callable[[Request, Settings], list[Dependency]]
+    # What a host link takes after those.
+    runtime: Callable[[Request], list[Dependency]]
+    # Links the device code of all that was compiled, and of ready-made archives. It takes the
+    # target's name and job, and its result stands in place of what it took.
+    link: Callable[[str, Job, Work, list[Unit]], Work]
+    demangler: Tool | None
+    disassembler: Tool | None

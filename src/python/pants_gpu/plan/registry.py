@@ -1,0 +1,30 @@
+"""The lists through which the rest of the plugin learns of platforms, toolchains and libraries.
+
+A new one is named here, and nowhere else outside its own file.
+"""
+
+from __future__ import annotations
+
+from pants_gpu.plan.compilers.glslc import SHADERC
+from pants_gpu.plan.compilers.rustc import RUST
+from pants_gpu.plan.packages.clang_format import CLANG_FORMAT
+from pants_gpu.plan.packages.cuda import CUDA
+from pants_gpu.plan.packages.cutlass import CUTLASS
+from pants_gpu.plan.packages.rocm import ROCM
+from pants_gpu.plan.platforms.amd import AMD_PLATFORM
+from pants_gpu.plan.platforms.cuda import CUDA_PLATFORM, HIP_NVIDIA_PLATFORM
+from pants_gpu.plan.platforms.shader import SHADER_PLATFORM
+
+PLATFORMS = {
+    "cuda": CUDA_PLATFORM,
+    "amd": AMD_PLATFORM,
+    "hip-nvidia": HIP_NVIDIA_PLATFORM,
+    "shader": SHADER_PLATFORM,
+}
+
+TOOLCHAINS = {each["scope"]: each for each in [CUDA, ROCM, SHADERC, RUST, CLANG_FORMAT]}
+
+HEADER_LIBRARIES = {each["name"]: each for each in [CUTLASS]}
+
+# The scope of the toolchain that has each tree.
+TREE_OWNERS = {tree: scope for scope, each in TOOLCHAINS.items() for tree in each["trees"]}

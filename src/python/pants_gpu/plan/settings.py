@@ -1,0 +1,166 @@
+"""A target's fields as a plan takes them, and the checks that every language shares."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TypedDict, cast
+
+from pants_gpu.errors import GpuBuildError
+
+
+class Settings(TypedDict):
+    """Each is the BUILD field of that name. A target that lacks the field has the default."""
+
+    debug_info: str
+    defines: list[str]
+    fast_math: bool
+    flags: list[str]
+    heavy: bool
+    instantiate: dict[str, str]
+    libraries: list[str]
+    linkage: str
+    lto: bool
+    macos_version_min: str
+    max_registers: int | None
+    metal_std: str
+    optimization: str
+    output: str
+    rdc: bool
+    std: str
+    target_env: str
+    warnings_as_errors: bool
+    # No field. Bazel shows a compiler's words as they are, so their line numbers must be true.
+    exact_lines: bool
+
+
+DEFAULTS: Settings = {
+    "debug_info": "none",
+    "defines": [],
+    "fast_math": False,
+    "flags": [],
+    "heavy": False,
+    "instantiate": {},
+    "libraries": [],
+    "linkage": "dynamic",
+    "lto": False,
+    "macos_version_min": "",
+    "max_registers": None,
+    "metal_std": "",
+    "optimization": "speed",
+    "output": "kernels",
+    "rdc": False,
+    "std": "c++17",
+    "target_env": "vulkan1.0",
+    "warnings_as_errors": False,
+    "exact_lines": False,
+}
+
+_CHOICES = {
+    "debug_info": ["none", "lines", "full"],
+    "linkage": ["dynamic", "static"],
+    "optimization": ["none", "size", "speed"],
+    "output": ["kernels", "shared", "static"],
+    "std": ["c++11", "c++14", "c++17", "c++20"],
+    "target_env": ["vulkan1.0", "vulkan1.1", "vulkan1.2", "vulkan1.3", "vulkan1.4"],
+}
+
+_LETTERS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_"
+_SHELL_ACTS_ON = ["$", "`", ";", "&", "|", "<", ">", "(", ")", '"', "'", "\\", "*", "\n"]
+
+
+def _is_identifier(text: str) -> bool:
+    return text != "" and text[0] in _LETTERS and text.strip(_LETTERS + "0123456789") == ""
+
+
+def _check_flag(label: str, flag: str, owned: Mapping[str, str]) -> None:
+    for pattern, field in owned.items():
+        is_prefix = pattern.endswith("*") and flag.startswith(pattern[:-1])
+        if is_prefix or flag.split("=")[0].split(" ")[0] == pattern:
+            fix = f"Use the `{field}` field instead." if field else "Remove it."
+            raise GpuBuildError(
+                f"{label} has `{flag}` in `flags`, but the rule owns that flag.\n{fix}"
+            )
+    # nvcc hands its arguments to a shell. Macros take another way, so they may hold anything.
+    special = [character for character in _SHELL_ACTS_ON if character in flag]
+    if special and not flag.startswith("-D"):
+        raise GpuBuildError(
+            f"{label} has `{flag}` in `flags`, and the compiler's shell would act on its "
+            f"`{special[0]}`.\nRemove it."
+        )
+
+
+def checked_settings(
+    label: str, fields: Mapping[str, object], owned_flags: Mapping[str, str]
+) -> Settings:
+    """`fields` may hold more than settings. One that is None has its default."""
+    values = {**DEFAULTS, **{k: v for k, v in fields.items() if k in DEFAULTS and v is not None}}
+    for field, choices in _CHOICES.items():
+        if values[field] not in choices:
+            raise GpuBuildError(
+                f"{label} has `{field}` set to `{values[field]}`.\n"
+                f"Use one of: {', '.join(choices)}."
+            )
+    settings = cast(Settings, values)
+    settings["rdc"] = settings["rdc"] or settings["lto"]
+    for define in settings["defines"]:
+        if not _is_identifier(define.split("=")[0].split("(")[0]) or "\n" in define:
+            raise GpuBuildError(
+                f"{label} has `{define}` in `defines`.\n"
+                "Write NAME or NAME=value, on one line and without -D."
+            )
+    for name, expression in settings["instantiate"].items():
+        is_expression = expression.strip() and not any(c in expression for c in [";", "\n", "#"])
+        if not _is_identifier(name) or not is_expression:
+            raise GpuBuildError(
+                f"{label} has `{name}`: `{expression}` in `instantiate`.\n"
+                "Map a Python name to a C++ one, such as `scale_f32`: `scale<float>`."
+            )
+    if settings["max_registers"] not in [None, *range(16, 256)]:
+        raise GpuBuildError(
+            f"{label} has `max_registers` set to {settings['max_registers']}.\n"
+            "Use a number from 16 to 255."
+        )
+    previous = ""
+    for flag in settings["flags"]:
+        # The word after -Xptxas and its like is for another program.
+        passes_on = previous.startswith("-X") and "=" not in previous
+        _check_flag(label, flag, {} if passes_on or previous.endswith("-options") else owned_flags)
+        previous = flag
+    return settings
+
+
+def check_python_module(label: str, name: str) -> None:
+    for part in name.split("."):
+        plain = "".join(part[i] if part[i] <= "~" else "_" for i in range(len(part)))
+        if not _is_identifier(plain):
+            raise GpuBuildError(
+                f"{label} has `python_module` set to `{name}`. "
+                "Use a dotted name, such as `my_package.kernels`."
+            )
+
+
+def check_include_dir(label: str, package: str, directory: str) -> None:
+    """`package` is the directory of the target's BUILD file."""
+    depth = -1 if directory.startswith("/") else 0
+    for part in f"{package}/{directory}".split("/"):
+        if depth >= 0 and part not in ["", "."]:
+            depth += -1 if part == ".." else 1
+    if depth < 0:
+        raise GpuBuildError(
+            f"{label} has `{directory}` in `include_dirs`, which is outside the repository. "
+            "Use a path relative to the BUILD file."
+        )
+
+
+def links(consumer: Settings, other: Settings) -> bool:
+    """Host code links what has host or relocatable code. Relocatable code links only its like."""
+    if consumer["output"] != "kernels":
+        return other["rdc"] or other["output"] != "kernels"
+    return consumer["rdc"] and other["rdc"]
+
+
+def as_linked(consumer: Settings, other: Settings) -> Settings:
+    """The settings that a library's sources are compiled with, when `consumer` links them."""
+    # nvcc refuses to optimise at link time what it compiles for a debugger.
+    for_debugger = "full" in [consumer["debug_info"], other["debug_info"]]
+    return {**other, "lto": consumer["lto"] and other["rdc"] and not for_debugger}

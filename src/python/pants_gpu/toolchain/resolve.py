@@ -1,0 +1,91 @@
+"""Decides between a locked toolchain and an installed one, for every backend.
+
+A plan is made from a `Toolkit`, and mounts trees by name. Both come from here.
+"""
+
+from __future__ import annotations
+
+import json
+from dataclasses import dataclass
+
+from pants.engine.fs import Digest
+from pants.engine.platform import Platform
+from pants.engine.rules import Rule, collect_rules
+from pants.engine.unions import UnionMembership
+
+from pants_gpu.compat import implicitly, rule
+from pants_gpu.errors import GpuBuildError
+from pants_gpu.plan.model import Toolkit
+from pants_gpu.plan.packages.model import missing_tree
+from pants_gpu.plan.registry import TOOLCHAINS, TREE_OWNERS
+from pants_gpu.toolchain.choice import choice_of
+from pants_gpu.toolchain.locks import component_tree, load_lock
+from pants_gpu.toolchain.system import describe_installation, installed_tree
+from pants_gpu.toolchain.trees import TreeRequest
+
+
+@dataclass(frozen=True)
+class ToolkitRequest:
+    scope: str
+
+
+@dataclass(frozen=True)
+class FoundToolkit:
+    json: str
+
+    def read(self) -> Toolkit:
+        toolkit: Toolkit = json.loads(self.json)
+        return toolkit
+
+
+@rule
+async def find_toolkit(
+    request: ToolkitRequest, members: UnionMembership, platform: Platform
+) -> FoundToolkit:
+    choice = await choice_of(request.scope, members)
+    if choice.installation:
+        toolkit = (await describe_installation(choice.installation)).toolkit
+    else:
+        lock = await load_lock(choice.lock, **implicitly())
+        is_arm = platform == Platform.linux_arm64
+        toolkit = TOOLCHAINS[request.scope]["toolkit"](lock.version, list(lock.archs), is_arm)
+    return FoundToolkit(json.dumps(toolkit))
+
+
+@dataclass(frozen=True)
+class ToolRequest:
+    tree: str
+
+
+@dataclass(frozen=True)
+class FoundTool:
+    """A locked tree is not fetched yet, so that a plan can be read without a download."""
+
+    tool: TreeRequest | Digest | None
+    # If there is none, why: the rest of a sentence that begins with the target that needs it.
+    lack: str = ""
+
+    def for_target(self, label: str) -> TreeRequest | Digest:
+        if self.tool is None:
+            raise GpuBuildError(f"{label} {self.lack}")
+        return self.tool
+
+
+@rule
+async def find_tool(
+    request: ToolRequest, members: UnionMembership, platform: Platform
+) -> FoundTool:
+    chain = TOOLCHAINS[TREE_OWNERS[request.tree]]
+    choice = await choice_of(chain["scope"], members)
+    if choice.installation:
+        wanted = (await describe_installation(choice.installation)).trees[request.tree]
+        return FoundTool(await installed_tree(choice.installation, wanted), wanted.lack)
+    lock, tree = await load_lock(choice.lock, **implicitly()), chain["trees"][request.tree]
+    if tree["component"] not in lock.components():
+        return FoundTool(None, missing_tree(chain, request.tree))
+    title = tree["title"].format(lock.version)
+    return FoundTool(component_tree(lock, platform, tree["component"], title))
+
+
+def rules() -> list[Rule]:
+    return [*collect_rules()]

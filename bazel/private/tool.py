@@ -21,6 +21,7 @@ from pants_gpu.plan.model import Artifact, Plan
 from pants_gpu.reports import diagnostics
 from pants_gpu.sources.includes import IncludeGraph, scan
 from pants_gpu.sources.instantiate import instance_lines, place_instances
+from pants_gpu_runtime._manifest import Manifest
 
 
 def instances(job: dict[str, Any]) -> None:
@@ -44,7 +45,7 @@ def _demangle(plan: Plan, names: list[str]) -> dict[str, str]:
     return dict(zip(names, said.splitlines()))
 
 
-def _write_module(module: dict[str, str], plan: Plan, manifest: dict[str, Any]) -> None:
+def _write_module(module: dict[str, str], plan: Plan, manifest: Manifest) -> None:
     home, package = Path(module["stem"]).parent, module["name"].split(".")[:-1]
     for path, content in python_files(module["name"], manifest, private_runtime=True).items():
         file = home.joinpath(*path.split("/")[len(package) :])

@@ -1,3 +1,5 @@
+"""Fixtures that give a test a scratch repository, with Pants and a shared store."""
+
 import shutil
 
 import pytest

@@ -1,3 +1,5 @@
+"""The Bazel rules, run by a real Bazel, against what Pants builds."""
+
 import json
 import re
 import shutil

@@ -1,3 +1,5 @@
+"""Building CUDA libraries: their outputs, what an edit rebuilds, and errors."""
+
 import os
 
 import pytest

@@ -1,3 +1,5 @@
+"""Builds that are interrupted, starved or edited at random must leave nothing wrong."""
+
 import os
 import random
 import re
@@ -6,11 +8,12 @@ import signal
 import subprocess
 import threading
 import time
+from itertools import product
 from pathlib import Path
 
 import pytest
 
-from harness import KERNEL, Repo, descendant, descendants, output, tool
+from harness import KERNEL, Repo, descendant, descendants, output, tool, toolchain
 
 # Takes a while in each stage, so that a test can catch it there.
 SLOW = """\
@@ -172,7 +175,15 @@ EDITS = [
 ]
 
 
-def test_after_random_edits_an_incremental_build_equals_a_clean_one(repo):
+def plain_nvcc(repo, source, arch, kind):
+    """One command, with none of our stages. ptxas records its flags, so it is given our -v."""
+    programs, made = toolchain() / "bin", repo.root.parent / "plain"
+    flags = ["-ccbin", programs / "g++", "-std=c++17", "-Xptxas=-v", f"-arch={arch}", f"--{kind}"]
+    output(programs / "nvcc", *flags, source, "-o", made, cwd=repo.root)
+    return made.read_bytes()
+
+
+def test_after_random_edits_an_incremental_build_equals_plain_nvccs(repo):
     chance = random.Random(7)
     use = "__global__ void {}(int* x) {{ int unused; *x = VALUE + __LINE__ / 4; }}"
     files = {
@@ -192,7 +203,9 @@ def test_after_random_edits_an_incremental_build_equals_a_clean_one(repo):
         texts = {name: "\n".join(lines) + "\n" for name, lines in files.items()}
         repo.write({f"src/k/{name}": text for name, text in texts.items()})
         said = repo.run("package", "src/k").stderr
-        assert is_reproduced(repo), texts
+        for stem, (arch, kind) in product("ab", [("sm_80", "cubin"), ("compute_90", "ptx")]):
+            ours = (repo.root / f"dist/src.k/k/{stem}.{arch}.{kind}").read_bytes()
+            assert ours == plain_nvcc(repo, f"src/k/{stem}.cu", arch, kind), texts
         for name, line in re.findall(r'src/k/(\w\.cu)\((\d+)\): warning.*"unused"', said):
             assert "int unused" in texts[name].split("\n")[int(line) - 1]
         assert number or '"unused"' in said

@@ -1,3 +1,5 @@
+"""Fetching toolchains and headers: locks, mirrors and pins."""
+
 import hashlib
 import re
 import tarfile

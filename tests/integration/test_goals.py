@@ -1,3 +1,5 @@
+"""Each goal beside `package`, and the help text."""
+
 import ast
 import json
 import os

@@ -1,3 +1,5 @@
+"""`hip_library`, for both vendors."""
+
 import re
 
 import pytest

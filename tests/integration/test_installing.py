@@ -1,3 +1,5 @@
+"""The plugin as a user installs it, outside this checkout."""
+
 import os
 import re
 import shutil

@@ -1,3 +1,5 @@
+"""The ./pants launcher, and how it sets itself up."""
+
 import os
 import signal
 import subprocess

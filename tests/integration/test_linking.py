@@ -1,3 +1,5 @@
+"""Device links, shared libraries and archives."""
+
 import json
 import re
 import sys

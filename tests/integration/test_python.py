@@ -1,3 +1,5 @@
+"""The generated module in PEX files and wheels."""
+
 import sys
 import zipfile
 

@@ -1,3 +1,5 @@
+"""Remote caching and execution, against real servers on loopback."""
+
 import json
 import re
 import shutil

@@ -1,3 +1,5 @@
+"""The same sources give the same bytes, wherever they are built."""
+
 import os
 
 from harness import DEAD_MIRROR, KERNEL, LAUNCHER

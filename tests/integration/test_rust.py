@@ -1,3 +1,5 @@
+"""Kernels written in Rust."""
+
 import shutil
 
 from harness import CHECKOUT, KERNEL

@@ -1,3 +1,5 @@
+"""`shader_library`: SPIR-V that runs on a software driver, and Metal."""
+
 import os
 import shutil
 import sys

@@ -1,3 +1,5 @@
+"""The types in a manifest, from what real compilers write."""
+
 import pytest
 
 SOURCE = """\

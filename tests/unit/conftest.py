@@ -1,3 +1,5 @@
+"""Settings for property-based tests, and the recorded compiler outputs."""
+
 import time
 from pathlib import Path
 

@@ -1,3 +1,5 @@
+"""The Python module and stub that are written from a manifest."""
+
 import ast
 
 from hypothesis import example, given

@@ -1,3 +1,5 @@
+"""The parser of the C declarations that nvcc's front end writes."""
+
 import ctypes
 from contextlib import suppress
 

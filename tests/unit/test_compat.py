@@ -1,3 +1,5 @@
+"""Which layers may import what."""
+
 import ast
 from pathlib import Path
 
@@ -30,7 +32,15 @@ def pants_imports(directory="."):
 
 def test_only_compat_imports_what_differs_between_releases():
     shimmed = {name for _, name in imports(PLUGIN / "compat/modern.py")}
-    shimmed -= {"Any", "Callable", "EnvironmentName", "Platform"}
+    shimmed -= {
+        "Any",
+        "Awaitable",
+        "Callable",
+        "ParamSpec",
+        "TypeVar",
+        "EnvironmentName",
+        "Platform",
+    }
     offenders = [
         (file, module, name)
         for file, module, name in pants_imports()
@@ -47,4 +57,14 @@ def test_the_pure_layers_never_import_pants():
         found
         for layer in ("fetch", "manifest", "plan", "reports", "signatures", "sources")
         for found in pants_imports(layer)
+    ] == []
+
+
+def test_nothing_below_the_goals_imports_them():
+    assert [
+        (path.name, module)
+        for layer in ("engine", "toolchain", "plan", "manifest", "signatures", "sources")
+        for path in (PLUGIN / layer).rglob("*.py")
+        for module, _ in imports(path)
+        if module.startswith("pants_gpu.goals")
     ] == []

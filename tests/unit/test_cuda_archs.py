@@ -1,3 +1,5 @@
+"""The spellings of CUDA architectures."""
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st

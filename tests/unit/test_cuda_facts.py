@@ -1,3 +1,5 @@
+"""Kernels and variables, read from recorded outputs of nvcc."""
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st

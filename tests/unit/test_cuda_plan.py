@@ -1,3 +1,5 @@
+"""What must hold of any plan for CUDA kernels. test_plan_snapshots.py has whole ones."""
+
 import json
 import shlex
 

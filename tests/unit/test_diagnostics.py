@@ -1,3 +1,5 @@
+"""Compilers' messages, as users are shown them."""
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st

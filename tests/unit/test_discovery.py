@@ -1,3 +1,5 @@
+"""The search for an installed toolkit."""
+
 import subprocess
 
 import pytest
@@ -8,12 +10,12 @@ from pants_gpu.errors import GpuBuildError
 from pants_gpu.toolchain.discovery import Kit, choose, parse_probe, places, probe_script
 
 KIT = Kit(
-    installed=None,
     *("kit", "toolkit", ("FIRST", "SECOND"), "kitcc", ()),
     required={"header": ("include/k.h", "targets/*/include/k.h"), "compiler": ("bin/kitcc",)},
     optional={"library": ("lib64/libk.so*", "lib/*-linux-gnu/libk.so*")},
     describe='"$compiler"',
     version=r"release (\d+)\.(\d+)",
+    installed=None,
 )
 
 

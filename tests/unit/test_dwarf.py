@@ -15,7 +15,7 @@ def functions(tmp_path_factory):
     def read(code, *flags):
         (directory / "a.cc").write_text(code, "utf-8")
         output(compiler, "-g", "-O2", "-c", *flags, "a.cc", cwd=directory)
-        found = host_facts("a.cc", {"object": (directory / "a.o").read_bytes()})["kernels"]
+        found = host_facts("a.cc", {"object": (directory / "a.o").read_bytes()})["functions"]
         return {function["symbol"]: function for function in found}
 
     return read

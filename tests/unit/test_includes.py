@@ -1,3 +1,5 @@
+"""The include scan."""
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st

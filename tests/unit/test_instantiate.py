@@ -1,3 +1,5 @@
+"""Which source each template instance goes in."""
+
 from pants_gpu.sources.instantiate import place_instances
 
 CONTENTS = {

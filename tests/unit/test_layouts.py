@@ -1,3 +1,5 @@
+"""The layouts of C types."""
+
 import pytest
 
 from pants_gpu.signatures import layouts

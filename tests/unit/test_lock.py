@@ -1,3 +1,5 @@
+"""Reading and writing locks."""
+
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path

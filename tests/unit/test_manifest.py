@@ -1,3 +1,5 @@
+"""Joining the facts of images into a manifest."""
+
 import json
 
 import pytest

@@ -1,3 +1,5 @@
+"""Python names for C++ ones."""
+
 import keyword
 
 import pytest

@@ -1,3 +1,5 @@
+"""The checks of a target's settings and flags."""
+
 import pytest
 
 from pants_gpu.plan.library import settings_for

@@ -1,3 +1,5 @@
+"""Reading SPIR-V and AMD's outputs, and telling a source's language."""
+
 import struct
 from contextlib import suppress
 
@@ -38,7 +40,7 @@ def test_spirv_names_and_numbers_come_back(name, numbers):
         *((15, 5, 1, *text(name), 4), (16, 1, 17, *size), (5, 4, *text(name))),
         *((71, 4, 34, group), (71, 4, 33, slot), (30, 2), (32, 3, 12, 2), (59, 3, 4, 12)),
     )
-    assert shader_facts("a.comp", module) == {
+    assert shader_facts("a.comp", module)["interface"] == {
         "entry_points": [{"name": name, "stage": "comp", "workgroup_size": size}],
         "bindings": [{"name": name, "set": group, "binding": slot, "kind": "storage_buffer"}],
     }
@@ -54,7 +56,7 @@ def test_spirv_names_and_numbers_come_back(name, numbers):
 def test_damaged_spirv_is_an_error_and_never_a_crash(instructions):
     module = spirv(*((opcode, *operands) for opcode, operands in instructions))
     with suppress(GpuBuildError):
-        assert set(shader_facts("a.comp", module)) == {"entry_points", "bindings"}
+        assert set(shader_facts("a.comp", module)["interface"]) == {"entry_points", "bindings"}
     with pytest.raises(GpuBuildError, match=r"a\.comp"):
         shader_facts("a.comp", {"spirv": module["spirv"] + b"\0"})
 

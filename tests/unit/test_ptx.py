@@ -1,3 +1,5 @@
+"""The parser of PTX and of ptxas's log."""
+
 import ctypes
 from contextlib import suppress
 

@@ -1,3 +1,5 @@
+"""The shell line of a step, and the names of outputs."""
+
 import subprocess
 
 import pytest

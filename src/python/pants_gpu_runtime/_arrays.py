@@ -6,10 +6,13 @@ import ctypes
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ._gpu import DEFAULT_STREAMS, Gpu
-from ._values import Layout, check_elements, kind_of
+from ._values import align_of, check_elements, kind_of
+
+if TYPE_CHECKING:
+    from ._manifest import Pointer
 
 _DLPACK_CPU = 1
 
@@ -28,7 +31,7 @@ class View:
         self.contiguous, self.device, self.writable = contiguous, device, writable
 
 
-def check_view(layout: Layout, view: View, device: int) -> None:
+def check_view(layout: Pointer, view: View, device: int) -> None:
     check_elements(layout["to"], view.dtype, view.itemsize)
     if not view.contiguous:
         raise ValueError(
@@ -39,8 +42,8 @@ def check_view(layout: Layout, view: View, device: int) -> None:
         raise ValueError(f"got an array on device {view.device}, and the current one is {device}")
     if not (view.writable or layout["const"]):
         raise ValueError("is not const, and got a read-only array")
-    if view.address % layout["to"].get("align", 1):
-        raise ValueError(f"needs an address that is a multiple of {layout['to']['align']}")
+    if view.address % (align := align_of(layout["to"])):
+        raise ValueError(f"needs an address that is a multiple of {align}")
 
 
 def is_c_contiguous(shape: tuple[int, ...], strides: tuple[int, ...] | None, itemsize: int) -> bool:
@@ -99,7 +102,7 @@ class Arrays:
         self.borrowed: list[Any] = []
         self._producers: set[int] = set()
 
-    def address_of(self, layout: Layout, value: Any) -> int:
+    def address_of(self, layout: Pointer, value: Any) -> int:
         if value is None:
             return 0
         if isinstance(value, ctypes.c_void_p):

@@ -6,11 +6,14 @@ import ctypes
 import inspect
 import sys
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ._arrays import Arrays, View, check_view, choose_stream, dtype_name
 from ._loading import Loader
-from ._values import STRUCT_CODES, Layout, kind_of, pack
+from ._values import STRUCT_CODES, fields_of, kind_of, pack
+
+if TYPE_CHECKING:
+    from ._manifest import Function, Layout, Parameter, Pointer, Value
 
 _USER_ERRORS = (TypeError, ValueError, OverflowError)
 _INTEGERS = {1: ctypes.c_int8, 2: ctypes.c_int16, 4: ctypes.c_int32, 8: ctypes.c_int64}
@@ -22,17 +25,16 @@ _SCALARS: dict[str, Any] = {
 
 def _ctype(layout: Layout) -> Any:
     """The ABI passes a struct by what its members are, so each must be spelled out."""
-    kind = layout["kind"]
-    if kind in ("pointer", "stream"):
+    if layout["kind"] in ("pointer", "stream"):
         return ctypes.c_void_p
-    if kind == "array":
+    if layout["kind"] == "array":
         return _ctype(layout["of"]) * layout["count"]
-    if kind == "scalar":
+    if layout["kind"] == "scalar":
         return _SCALARS.get(layout["dtype"]) or _INTEGERS[layout["size"]]
-    fields = [(field["name"], _ctype(field["layout"])) for field in layout.get("fields", ())]
+    fields = [(field["name"], _ctype(field["layout"])) for field in fields_of(layout)]
     ctype: Any = type("Struct", (ctypes.Structure,), {"_fields_": fields})
     natural = [getattr(ctype, name).offset for name, _ in fields]
-    placed = [field["offset"] for field in layout.get("fields", ())]
+    placed = [field["offset"] for field in fields_of(layout)]
     if not fields or natural != placed or ctypes.sizeof(ctype) != layout["size"]:
         raise TypeError("has a type that cannot be passed by value from Python. Take a pointer")
     return ctype
@@ -55,13 +57,15 @@ class _Call:
             self.arrays = Arrays(gpu, device, self.stream)
         return self.arrays
 
-    def address_of(self, layout: Layout, value: Any) -> int:
+    def address_of(self, layout: Pointer, value: Any) -> int:
         if value is None:
             return 0
         if isinstance(value, ctypes.c_void_p):
             return value.value or 0
         if isinstance(value, (str, bytes)):
-            if not layout["const"] or layout["to"].get("dtype", "char") not in ("char", "uint8"):
+            to = layout["to"]
+            is_text = to["kind"] != "scalar" or to["dtype"] in ("char", "uint8")
+            if not layout["const"] or not is_text:
                 raise TypeError(f"needs an array, and got a {kind_of(value)}")
             text = ctypes.create_string_buffer(value.encode() if isinstance(value, str) else value)
             self._alive.append(text)
@@ -92,7 +96,7 @@ class _Call:
         return ctypes.c_void_p(self.stream)
 
 
-def _signature(parameters: list[dict[str, Any]]) -> inspect.Signature:
+def _signature(parameters: list[Parameter]) -> inspect.Signature:
     kind = inspect.Parameter.POSITIONAL_OR_KEYWORD
     listed = [inspect.Parameter(p["name"], kind, annotation=p["type"]) for p in parameters]
     if parameters and parameters[-1]["layout"]["kind"] == "stream":
@@ -100,7 +104,7 @@ def _signature(parameters: list[dict[str, Any]]) -> inspect.Signature:
     return inspect.Signature(listed)
 
 
-def _result_type(label: str, returns: dict[str, Any]) -> Any:
+def _result_type(label: str, returns: Value) -> Any:
     if returns["type"] in ("void", "const char*"):
         return None if returns["type"] == "void" else ctypes.c_char_p
     try:
@@ -109,7 +113,7 @@ def _result_type(label: str, returns: dict[str, Any]) -> Any:
         raise TypeError(f"{label}: its result ({returns['type']}) {error}.") from None
 
 
-def make_function(entry: dict[str, Any], loader: Loader) -> Callable[..., Any]:
+def make_function(entry: Function, loader: Loader) -> Callable[..., Any]:
     label, parameters = f"{loader.name}.{entry['name']}", entry["parameters"]
     signature = _signature(parameters)
 

@@ -5,10 +5,13 @@ from __future__ import annotations
 import itertools
 import keyword
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ._launch import Launcher
 from ._loading import Loader
+
+if TYPE_CHECKING:
+    from ._manifest import Kernel
 
 # A kernel's parameter may be called anything, `type` included, so all other names start with _pg.
 _TEMPLATE = """\
@@ -18,7 +21,7 @@ def kernel({parameters} *, grid, block, shared_mem=0, stream=None, cooperative=F
 """
 
 
-def make_kernel(entry: dict[str, Any], loader: Loader) -> Callable[..., None]:
+def make_kernel(entry: Kernel, loader: Loader) -> Callable[..., None]:
     parameters = entry["parameters"]
     names = [parameter["name"] for parameter in parameters]
     if not all(name.isidentifier() and not keyword.iskeyword(name) for name in names):

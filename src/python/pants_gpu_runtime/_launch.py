@@ -5,18 +5,21 @@ from __future__ import annotations
 import ctypes
 import math
 import numbers
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ._arrays import Arrays, choose_stream
 from ._loading import Function, Loader
 from ._shapes import cluster_shape, launch_shape
 from ._values import pack
 
+if TYPE_CHECKING:
+    from ._manifest import Kernel
+
 _USER_ERRORS = (TypeError, ValueError, OverflowError)
 
 
 class Launcher:
-    def __init__(self, entry: dict[str, Any], loader: Loader) -> None:
+    def __init__(self, entry: Kernel, loader: Loader) -> None:
         self.label = f"{loader.name}.{entry['name']}"
         self.loader = loader
         self._entry = entry

@@ -7,15 +7,20 @@ from functools import cached_property
 
 TYPE_CHECKING = False  # `typing` takes longer to import than all of this package.
 if TYPE_CHECKING:
-    from typing import Any
+    from collections.abc import Sequence
+    from typing import Any, TypeVar
 
     from ._loading import Loader
+    from ._manifest import Function, Kernel, Manifest, Symbol
+    from ._manifest import Shader as ShaderEntry
+
+    _Entry = TypeVar("_Entry", bound=Symbol | ShaderEntry)
 
 FORMAT = 1
 
 
 class _OnDemand(Mapping):  # type: ignore[type-arg]
-    def __init__(self, entries: list[dict[str, Any]], make: Callable[[Any], Any]) -> None:
+    def __init__(self, entries: Sequence[_Entry], make: Callable[[_Entry], Any]) -> None:
         self._entries = {entry["name"]: entry for entry in entries}
         self._make = make
 
@@ -41,11 +46,11 @@ class Library:
         self._made: dict[str, Any] = {}
 
     @cached_property
-    def manifest(self) -> dict[str, Any]:
+    def manifest(self) -> Manifest:
         """The content of `manifest.json`."""
         import json
 
-        manifest: dict[str, Any] = json.loads(self._read("manifest.json"))
+        manifest: Manifest = json.loads(self._read("manifest.json"))
         if manifest["format"] != FORMAT:
             raise RuntimeError(
                 f"{self.name} has a manifest of format {manifest['format']}, and this runtime "
@@ -88,12 +93,12 @@ class Library:
         held = ", ".join([*self.kernels, *self.functions, *self.shaders]) or "no kernel"
         return f"{self.name} holds {held} for {', '.join(archs)}"
 
-    def _function(self, entry: dict[str, Any]) -> Any:
+    def _function(self, entry: Function) -> Any:
         from ._host import make_function
 
         return make_function(entry, self._loader())
 
-    def _shader(self, entry: dict[str, Any]) -> Any:
+    def _shader(self, entry: ShaderEntry) -> Any:
         from ._shaders import Shader
 
         return Shader(entry, self._read)
@@ -105,7 +110,7 @@ class Library:
             self._made.setdefault("", Loader(self.name, self.manifest, self._read))
         return self._made[""]  # type: ignore[no-any-return]
 
-    def _kernel(self, entry: dict[str, Any]) -> Any:
+    def _kernel(self, entry: Kernel) -> Any:
         if entry["name"] not in self._made:
             from ._kernel import make_kernel
 

@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ._gpu import Gpu, gpu
 from ._images import choose_amd, choose_cuda
 from ._values import numpy_form
+
+if TYPE_CHECKING:
+    from ._manifest import Kernel, Manifest, Symbol, Variable
 
 _MAX_THREADS, _STATIC_SHARED, _MAX_DYNAMIC_SHARED, _NON_PORTABLE_CLUSTER = 0, 1, 8, 14
 _PORTABLE_CLUSTER_SIZE = 8
@@ -61,7 +64,7 @@ class Function:
 
 
 class Loader:
-    def __init__(self, name: str, manifest: dict[str, Any], read: Callable[[str], bytes]) -> None:
+    def __init__(self, name: str, manifest: Manifest, read: Callable[[str], bytes]) -> None:
         self.name = name
         self._toolkit = manifest["toolkit"]
         self._for_amd = manifest["platform"] == "amd"
@@ -104,7 +107,7 @@ class Loader:
         for source in self._files:
             self._choose(source, device)
 
-    def _module(self, entry: dict[str, Any], device: int) -> Any:
+    def _module(self, entry: Symbol, device: int) -> Any:
         # A linked image holds every source, and is listed under none.
         source = entry["source"] if entry["source"] in self._files else ""
         with self._lock:
@@ -127,11 +130,11 @@ class Loader:
             )
         return module
 
-    def function(self, entry: dict[str, Any], device: int) -> Function:
+    def function(self, entry: Kernel, device: int) -> Function:
         function = self._module(entry, device).get_function(entry["symbol"])
         return Function(f"{self.name}.{entry['name']}", self.gpu(), device, function)
 
-    def variable(self, entry: dict[str, Any]) -> Any:
+    def variable(self, entry: Variable) -> Any:
         cupy, device = self.gpu().cupy, self.gpu().activate()
         module = self._module(entry, device)
         address = module.get_global_var(entry["symbol"])

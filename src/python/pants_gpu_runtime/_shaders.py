@@ -4,7 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from ._manifest import Shader as ShaderEntry
 
 
 class Binding(NamedTuple):
@@ -16,7 +19,7 @@ class Binding(NamedTuple):
 class Shader:
     """A SPIR-V module, or a Metal library, which has only `code`."""
 
-    def __init__(self, entry: dict[str, Any], read: Callable[[str], bytes]) -> None:
+    def __init__(self, entry: ShaderEntry, read: Callable[[str], bytes]) -> None:
         self._read: Callable[[], bytes] = lambda: read(entry["file"])
         points = entry["entry_points"]
         # Each entry point's stage, by its name.

@@ -8,7 +8,10 @@ import os
 import sys
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from ._manifest import Host
 
 _CLOSE_ON_EXEC = 1
 
@@ -28,7 +31,7 @@ def _load_needed(name: str, soname: str, requirement: str) -> None:
         raise RuntimeError(f"{name} needs {soname}: {error}.\n{fix}.") from None
 
 
-def load_shared(name: str, host: dict[str, Any], read: Callable[[str], bytes]) -> ctypes.CDLL:
+def load_shared(name: str, host: Host, read: Callable[[str], bytes]) -> ctypes.CDLL:
     for needed in host["needs"]:
         _load_needed(name, needed["soname"], needed["requirement"])
     # It may be inside a zip. The descriptor stays open, since the loader knows it by that path.

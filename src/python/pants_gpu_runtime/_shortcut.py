@@ -7,11 +7,14 @@ included, it leaves to `Launcher.launch`, so it must accept nothing that that wo
 from __future__ import annotations
 
 import struct
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ._arrays import dtype_name, is_tensor, torch_stream
 from ._launch import Launcher
-from ._values import STRUCT_CODES, Layout, check_elements, pack
+from ._values import STRUCT_CODES, align_of, check_elements, pack
+
+if TYPE_CHECKING:
+    from ._manifest import KernelParameter, Layout
 
 _BODY = """\
     while not cooperative and cluster is None:
@@ -151,18 +154,18 @@ def _names(launcher: Launcher) -> dict[str, Any]:
 
 
 def write_shortcut(
-    parameters: list[dict[str, Any]], launcher: Launcher, scope: dict[str, Any]
+    parameters: list[KernelParameter], launcher: Launcher, scope: dict[str, Any]
 ) -> str:
     """Gives the start of a function's body, and adds what that refers to to `scope`."""
     names = _names(launcher)
     checks, packed, pointer_types, layout_format, end = [], [], "", "<", 0
     for index, parameter in enumerate(parameters):
         name, layout = parameter["name"], parameter["layout"]
-        code = STRUCT_CODES.get(layout.get("dtype"))
+        code = STRUCT_CODES.get(layout["dtype"]) if layout["kind"] == "scalar" else None
         if layout["kind"] == "pointer":
             names[f"dtypes{index}"] = _Dtypes(layout["to"])
             checks.append(_POINTER_CHECK.format(name=name, index=index))
-            if (align := int(layout["to"].get("align", 1))) > 1:
+            if (align := int(align_of(layout["to"]))) > 1:
                 checks.append(_ALIGNMENT_CHECK.format(index=index, align=align))
             pointer_types += f"_pg_type({name}), "
             code, value = "Q", f"_pg_{index}"

@@ -6,12 +6,22 @@ import math
 import numbers
 import operator
 import struct
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Any
 
-Layout = dict[str, Any]
-# Gives the address for a pointer's layout and a value.
-AddressOf = Callable[[Layout, Any], int]
+if TYPE_CHECKING:
+    from ._manifest import Array, Field, Known, Layout, Pointer, Struct
+
+    # Gives the address for a pointer's layout and a value.
+    AddressOf = Callable[[Pointer, Any], int]
+
+_ANY_POINTER: Pointer = {
+    "kind": "pointer",
+    "to": {"kind": "opaque", "size": None},
+    "const": True,
+    "size": 8,
+    "align": 8,
+}
 
 STRUCT_CODES = {
     **{"int8": "b", "int16": "h", "int32": "i", "int64": "q", "float32": "f", "float64": "d"},
@@ -102,14 +112,14 @@ def _raw(layout: Layout, value: Any) -> bytes:
     return data
 
 
-def _members(layout: Layout) -> list[tuple[str, int, Layout]]:
+def _members(layout: Array | Struct) -> list[tuple[str, int, Known]]:
     if layout["kind"] == "array":
         element = layout["of"]
         return [(f"[{i}]", i * element["size"], element) for i in range(layout["count"])]
     return [(field["name"], field["offset"], field["layout"]) for field in layout["fields"]]
 
 
-def _aggregate(layout: Layout, value: Any, address_of: AddressOf) -> bytes:
+def _aggregate(layout: Array | Struct, value: Any, address_of: AddressOf) -> bytes:
     members = _members(layout)
     names = [name for name, _, _ in members]
     if isinstance(value, Mapping):
@@ -136,18 +146,26 @@ def _aggregate(layout: Layout, value: Any, address_of: AddressOf) -> bytes:
 
 def pack(layout: Layout, value: Any, address_of: AddressOf) -> bytes:
     """Raises TypeError, ValueError or OverflowError, worded to follow the parameter's name."""
-    kind, size = layout["kind"], layout["size"]
-    if kind == "scalar":
-        return _scalar(layout["dtype"], size, value)
-    if kind == "pointer":
+    if layout["kind"] == "scalar":
+        return _scalar(layout["dtype"], layout["size"], value)
+    if layout["kind"] == "pointer":
         return _integer(address_of(layout, value), 8, 0, 2**64 - 1)
-    if kind == "untyped":
+    if layout["kind"] == "untyped":
+        size = layout["size"]
         if size == 8 and not isinstance(value, numbers.Number):
-            value = address_of({"to": {"kind": "opaque", "size": None}, "const": True}, value)
+            value = address_of(_ANY_POINTER, value)
         return _integer(value, size, -(1 << (8 * size - 1)), (1 << (8 * size)) - 1)
-    if kind == "opaque":
-        return _raw(layout, value)
-    return _aggregate(layout, value, address_of)
+    if layout["kind"] == "array" or layout["kind"] == "struct":
+        return _aggregate(layout, value, address_of)
+    return _raw(layout, value)
+
+
+def fields_of(layout: Layout) -> list[Field]:
+    return layout["fields"] if layout["kind"] == "struct" else []
+
+
+def align_of(layout: Layout) -> int:
+    return 1 if layout["kind"] == "opaque" or layout["kind"] == "untyped" else layout["align"]
 
 
 def _leaves(layout: Layout) -> set[str | None]:
@@ -158,7 +176,7 @@ def _leaves(layout: Layout) -> set[str | None]:
         return {"pointer"}
     if layout["kind"] == "array":
         return _leaves(layout["of"])
-    members: Sequence[Layout] = [field["layout"] for field in layout.get("fields", ())]
+    members = [field["layout"] for field in fields_of(layout)]
     found = {leaf for member in members for leaf in _leaves(member)}
     dense = members and sum(member["size"] for member in members) == layout["size"]
     return found if dense else {*found, None}
@@ -172,7 +190,7 @@ def check_elements(to: Layout, dtype: str | None, itemsize: int) -> None:
     accepted = []
     if len(leaves) == 1 and (leaf := next(iter(leaves))):
         accepted = {"char": ["int8", "uint8"], "pointer": ["uint64", "int64"]}.get(leaf, [leaf])
-        if leaf in ("float32", "float64") and len(to.get("fields", ())) == 2:
+        if leaf in ("float32", "float64") and len(fields_of(to)) == 2:
             accepted.append(f"complex{8 * to['size']}")
     is_record = to["kind"] != "scalar"
     if dtype in accepted or (is_record and dtype is None and itemsize == to["size"]):
@@ -192,12 +210,12 @@ def numpy_form(layout: Layout) -> tuple[tuple[int, ...], str]:
         return (layout["count"], *shape), dtype
     leaves = _leaves(layout)
     if len(leaves) > 1 or not (leaf := next(iter(leaves))):
-        return (layout["size"],), "uint8"
+        return (layout["size"] or 0,), "uint8"
     dtype = {"char": "int8", "pointer": "uint64", "bfloat16": "uint16"}.get(leaf, leaf)
     dtype = "uint8" if dtype.startswith("float8") else dtype
     if layout["kind"] != "struct":
         return (), dtype
-    element = layout
-    while element["kind"] in ("struct", "array"):
+    element: Known = layout
+    while element["kind"] == "struct" or element["kind"] == "array":
         element = _members(element)[0][2]
     return (layout["size"] // element["size"],), dtype

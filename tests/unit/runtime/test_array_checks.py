@@ -1,3 +1,5 @@
+"""Which arrays the runtime takes for a pointer."""
+
 import numpy
 import pytest
 from hypothesis import given

@@ -1,3 +1,5 @@
+"""Which image the runtime loads on each GPU and driver."""
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st

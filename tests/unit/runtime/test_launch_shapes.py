@@ -1,3 +1,5 @@
+"""Grids, blocks and clusters, as the runtime checks them."""
+
 import numpy
 import pytest
 

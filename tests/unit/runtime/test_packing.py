@@ -1,3 +1,5 @@
+"""Python values, as the bytes of a parameter."""
+
 import ctypes
 import math
 

@@ -1,3 +1,5 @@
+"""Runs the locked clang-format on the sources of GPU libraries, for `fmt` and `lint`."""
+
 from __future__ import annotations
 
 from dataclasses import dataclass

@@ -1,3 +1,5 @@
+"""The formatter's options, and the field that makes it skip a target."""
+
 from __future__ import annotations
 
 from pants.engine.target import BoolField

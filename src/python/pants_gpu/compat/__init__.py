@@ -8,7 +8,7 @@ _RELEASE = PANTS_SEMVER.release[:2]
 if _RELEASE == (2, 17):
     from pants_gpu.compat.legacy import *  # noqa: F403
 elif _RELEASE >= (2, 30):
-    from pants_gpu.compat.modern import *  # type: ignore[no-redef]  # noqa: F403
+    from pants_gpu.compat.modern import *  # type: ignore[no-redef, assignment]  # noqa: F403
 else:
     raise BackendConfigurationError(
         f"pants-gpu needs Pants 2.30 or later (or 2.17), and this is {VERSION}. "

@@ -1,7 +1,7 @@
-"""Pants 2.30 and later."""
+"""Where Pants 2.30 and later keep the names that the plugin takes from `compat`."""
 
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Awaitable, Callable
+from typing import Any, ParamSpec, TypeVar
 
 from pants.core.environments.rules import EnvironmentNameRequest, resolve_environment_name
 from pants.core.environments.target_types import EnvironmentField
@@ -29,12 +29,15 @@ from pants.engine.rules import goal_rule, implicitly, rule
 from pants.engine.target import ExplicitlyProvidedDependenciesRequest
 from pants.source.source_root import get_optional_source_root
 
+_P = ParamSpec("_P")
+_T = TypeVar("_T")
 
-def _unrecorded(intrinsic: Any) -> Callable[..., Any]:
+
+def _unrecorded(intrinsic: Callable[_P, Awaitable[_T]]) -> Callable[_P, Awaitable[_T]]:
     """Pants's own wrappers are rules, so the daemon would keep every file that they read."""
 
-    async def call(*arguments: Any) -> Any:
-        return await intrinsic(*arguments)
+    async def call(*arguments: _P.args, **named: _P.kwargs) -> _T:
+        return await intrinsic(*arguments, **named)
 
     return call
 

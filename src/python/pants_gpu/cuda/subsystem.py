@@ -1,3 +1,5 @@
+"""The options `[cuda]` and `[rustc]`, which rules.py passes on to the engine."""
+
 from __future__ import annotations
 
 from pants.option.option_types import StrListOption, StrOption

@@ -1,3 +1,5 @@
+"""The `cuda_library` target. Most of its fields are shared, in engine/target_types.py."""
+
 from __future__ import annotations
 
 from pants.engine.target import BoolField, Target

@@ -29,7 +29,6 @@ from pants_gpu.engine.planning import plan_for
 from pants_gpu.engine.steps import StepResult, files_by_path
 from pants_gpu.errors import GpuBuildError
 from pants_gpu.manifest.build import (
-    Facts,
     build_manifest,
     image_facts,
     mangled_names,
@@ -37,6 +36,12 @@ from pants_gpu.manifest.build import (
 )
 from pants_gpu.plan.model import LOG, Evidence, Image
 from pants_gpu.reports.usage import Row, usage_rows
+from pants_gpu.signatures.model import (
+    Facts,
+)
+from pants_gpu_runtime._manifest import (
+    Manifest,
+)
 
 logger = logging.getLogger(__name__)
 
@@ -118,6 +123,10 @@ class Bundle:
     digest: Digest
     manifest: str
 
+    def read_manifest(self) -> Manifest:
+        manifest: Manifest = json.loads(self.manifest)
+        return manifest
+
 
 async def _extras(target: Target, trial: int) -> Digest:
     planned = await plan_for(target)
@@ -176,7 +185,7 @@ async def usage_of(target: Target) -> list[Row]:
     bundle = await bundle_of(BundleRequest(target))
     files = await files_by_path(bundle.digest)
     sizes = {name: file.file_digest.serialized_bytes_length for name, file in files.items()}
-    return usage_rows(str(target.address), json.loads(bundle.manifest), sizes)
+    return usage_rows(str(target.address), bundle.read_manifest(), sizes)
 
 
 def rules() -> list[Rule]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import re
 from dataclasses import dataclass
 
@@ -69,10 +68,10 @@ async def _machine_code(build: Build, source: str, symbol: str) -> dict[str, str
 @rule
 async def list_kernel(request: ListingRequest) -> Listing:
     target = request.target
-    manifest = json.loads((await bundle_of(BundleRequest(target))).manifest)
-    entries = [*manifest["kernels"], *manifest.get("shaders", ())]
-    kernel = next(entry for entry in entries if entry["name"] == request.kernel)
-    source, symbol = kernel["source"], kernel.get("symbol", "")
+    manifest = (await bundle_of(BundleRequest(target))).read_manifest()
+    entries = {each["name"]: (each["source"], each["symbol"]) for each in manifest["kernels"]}
+    entries.update({each["name"]: (each["source"], "") for each in manifest.get("shaders", ())})
+    source, symbol = entries[request.kernel]
     build = await prepare(await plan_for(target, disassembler=not request.is_ptx))
     if request.is_ptx:
         texts = await _ptx(target, build, source, symbol)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import logging
 import posixpath
 from dataclasses import dataclass
@@ -144,7 +143,7 @@ async def generate_library_module(
             )
         return GeneratedSources(EMPTY_SNAPSHOT)
     bundle = await bundle_of(BundleRequest(library.target))
-    manifest = json.loads(bundle.manifest)
+    manifest = bundle.read_manifest()
     if not manifest["images"]:
         return GeneratedSources(EMPTY_SNAPSHOT)
     stem = posixpath.join(library.source_root, *module.split("."))

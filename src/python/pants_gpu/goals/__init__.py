@@ -1,0 +1,1 @@
+"""One file for each goal. Goals call the engine, and it never calls them."""

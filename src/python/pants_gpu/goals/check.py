@@ -1,3 +1,5 @@
+"""`check`: compiles each library without packaging it, and holds it to its budgets."""
+
 from __future__ import annotations
 
 from dataclasses import dataclass

@@ -1,3 +1,5 @@
+"""`gpu-doctor`: which toolchains would be used, and whether this machine can run a library."""
+
 from __future__ import annotations
 
 from pants.engine.console import Console

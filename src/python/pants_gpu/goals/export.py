@@ -1,3 +1,5 @@
+"""`gpu-export`: writes the files for editors, from what engine/editing.py finds."""
+
 from __future__ import annotations
 
 import json

@@ -1,3 +1,5 @@
+"""`gpu-lock`: has fetch/ solve a toolchain's packages, and writes the lock."""
+
 from __future__ import annotations
 
 import json

@@ -1,3 +1,5 @@
+"""`package`: puts a library's whole bundle in dist/."""
+
 from __future__ import annotations
 
 import posixpath

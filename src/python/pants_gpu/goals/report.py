@@ -1,3 +1,5 @@
+"""`gpu-report`: what each kernel uses, or its PTX or machine code."""
+
 from __future__ import annotations
 
 import json

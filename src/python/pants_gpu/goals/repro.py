@@ -1,3 +1,5 @@
+"""`gpu-repro`: builds a library twice, with no cache and in unlike places, and compares."""
+
 from __future__ import annotations
 
 from dataclasses import dataclass

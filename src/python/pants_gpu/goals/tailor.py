@@ -1,3 +1,5 @@
+"""`tailor`: offers the targets that sources/adoption.py proposes for unowned GPU sources."""
+
 from __future__ import annotations
 
 import posixpath

@@ -1,3 +1,5 @@
+"""The options `[hip]`, which rules.py passes on to the engine."""
+
 from __future__ import annotations
 
 from pants.option.option_types import StrListOption, StrOption

@@ -6,9 +6,14 @@ compile 500 definitions, so those are in the stub, which only editors and type c
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+
+from pants_gpu_runtime._manifest import (
+    Function,
+    Kernel,
+    Layout,
+    Manifest,
+)
 
 RUNTIME = "pants_gpu_runtime"
 
@@ -46,12 +51,12 @@ def _lines(escaped: str) -> list[str]:
     return [line.replace("\0", "\\\\") for line in escaped.replace("\\\\", "\0").split("\\n")]
 
 
-def _declaration(kernel: Mapping[str, Any]) -> str:
+def _declaration(kernel: Kernel | Function) -> str:
     parameters = ", ".join(f"{p['type']} {p['name']}" for p in kernel["parameters"])
     return f"{kernel['name']}({parameters})"
 
 
-def _annotation(layout: Mapping[str, Any]) -> str:
+def _annotation(layout: Layout) -> str:
     if layout["kind"] == "pointer":
         return "_gpu.Pointer"
     if layout["kind"] != "scalar":
@@ -64,7 +69,7 @@ def _annotation(layout: Mapping[str, Any]) -> str:
     return "_gpu.Float" if "float" in dtype else "_gpu.Int"
 
 
-def _function_stub(function: Mapping[str, Any]) -> str:
+def _function_stub(function: Function) -> str:
     parameters = [
         f"{p['name']}: {_annotation(p['layout']).replace('Pointer', 'HostPointer')}"
         for p in function["parameters"]
@@ -72,7 +77,7 @@ def _function_stub(function: Mapping[str, Any]) -> str:
     if parameters and function["parameters"][-1]["layout"]["kind"] == "stream":
         parameters[-1] += " = None"
     returns = function["returns"]
-    dtype = returns["layout"].get("dtype", "")
+    dtype = returns["layout"]["dtype"] if returns["layout"]["kind"] == "scalar" else ""
     result = {"void": "None", "const char*": "_b.str", "bool": "_b.bool"}.get(returns["type"])
     if not result:
         is_real = dtype in ("float32", "float64")
@@ -81,7 +86,7 @@ def _function_stub(function: Mapping[str, Any]) -> str:
     return f"def {function['name']}({', '.join(parameters)}) -> {result}:\n{doc}"
 
 
-def _stub(manifest: Mapping[str, Any], summary: str, runtime: str) -> str:
+def _stub(manifest: Manifest, summary: str, runtime: str) -> str:
     parts = [
         _HEADER + summary,
         f"import builtins as _b\n\nfrom {runtime} import hints as _gpu\n",
@@ -100,9 +105,7 @@ def _stub(manifest: Mapping[str, Any], summary: str, runtime: str) -> str:
     return "\n".join(parts)
 
 
-def python_files(
-    module: str, manifest: Mapping[str, Any], *, private_runtime: bool
-) -> dict[str, bytes]:
+def python_files(module: str, manifest: Manifest, *, private_runtime: bool) -> dict[str, bytes]:
     """The module, its stub and the runtime, by path from a source root.
 
     Wheels must not share files, so a module that ships in one gets a runtime of its own.
@@ -114,7 +117,7 @@ def python_files(
     if private_runtime:
         runtime = f"{'.' if package else ''}{data}.{RUNTIME}"
         runtime_home = f"{directory}{data}/"
-    callables = [*manifest["kernels"], *manifest.get("functions", ())]
+    callables: list[Kernel | Function] = [*manifest["kernels"], *manifest.get("functions", ())]
     listing = "".join(f"\n    {_declaration(entry)}" for entry in callables)
     listing += "".join(f"\n    {shader['name']}" for shader in manifest.get("shaders", ()))
     summary = _docstring(f"GPU code, compiled ahead of time.\n{listing}")

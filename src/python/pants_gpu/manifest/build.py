@@ -6,8 +6,9 @@ import json
 import posixpath
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Generic, TypeVar
 
 from pants_gpu.errors import GpuBuildError
 from pants_gpu.manifest.naming import (
@@ -18,16 +19,36 @@ from pants_gpu.manifest.naming import (
     parameter_names,
     python_names,
 )
-from pants_gpu.plan.model import Image, Plan
+from pants_gpu.plan.model import Evidence, Image, Plan
 from pants_gpu.plan.names import output_names
 from pants_gpu.signatures.amd import hip_facts
 from pants_gpu.signatures.cuda import cuda_facts
 from pants_gpu.signatures.host import host_facts
+from pants_gpu.signatures.model import (
+    Facts,
+    Found,
+    FoundFunction,
+    FoundKernel,
+    FoundVariable,
+)
 from pants_gpu.signatures.spirv import shader_facts
+from pants_gpu_runtime._manifest import (
+    Function,
+    Kernel,
+    KernelParameter,
+    Layout,
+    Manifest,
+    Parameter,
+    Shader,
+    Symbol,
+    Variable,
+)
 
 FORMAT = 1
 
-Facts = dict[str, Any]
+_F = TypeVar("_F", bound=Found)
+_P = TypeVar("_P", Parameter, KernelParameter)
+_S = TypeVar("_S", Kernel, Variable, Function)
 
 _TEXT_READERS = {"cuda": cuda_facts, "amd": hip_facts}
 _BINARY_READERS = {"host": host_facts, "spirv": shader_facts}
@@ -46,64 +67,130 @@ def image_facts(reader: str, source: str, outputs: Mapping[str, bytes]) -> Facts
 
 def mangled_names(facts: Sequence[Facts]) -> list[str]:
     texts = []
-    for image in facts:
-        for entity in (*image.get("kernels", ()), *image.get("variables", ())):
-            texts += [_MADE_UNIQUE.sub("", entity["symbol"]), entity.get("type", "")]
-            texts += [parameter["type"] for parameter in entity.get("parameters", ())]
+    for each in facts:
+        texts += [_MADE_UNIQUE.sub("", found["symbol"]) for found in each["kernels"]]
+        texts += [_MADE_UNIQUE.sub("", found["symbol"]) for found in each["variables"]]
+        texts += [variable["type"] for variable in each["variables"]]
+        texts += [
+            parameter["type"] for found in each["kernels"] for parameter in found["parameters"]
+        ]
     return sorted(set(MANGLED.findall(" ".join(texts))))
 
 
+@dataclass(frozen=True)
+class _Merged(Generic[_F]):
+    """One symbol of one source, with the architectures that have it."""
+
+    found: _F
+    source: str
+    archs: dict[str, dict[str, int]]
+
+
 def _merge(
-    label: str, kind: str, images: Sequence[Mapping[str, Any]], facts: Sequence[Facts]
-) -> list[dict[str, Any]]:
-    """One entry for each symbol of each source, with the architectures that have it."""
-    merged: dict[tuple[str, str], dict[str, Any]] = {}
-    for image, found in zip(images, facts):
-        for entity in found.get(kind, ()):
-            shared = {key: value for key, value in entity.items() if key != "resources"}
-            entry = merged.setdefault(
-                (image["source"], entity["symbol"]),
-                {**shared, "source": image["source"], "archs": {}},
+    label: str,
+    sightings: Iterable[tuple[Evidence, _F, dict[str, int]]],
+    shape: Callable[[_F], object],
+) -> list[_Merged[_F]]:
+    merged: dict[tuple[str, str], _Merged[_F]] = {}
+    for where, found, resources in sightings:
+        source = where["source"]
+        entry = merged.setdefault((source, found["symbol"]), _Merged(found, source, {}))
+        if shape(entry.found) != shape(found):
+            raise GpuBuildError(
+                f"{label}: {found['symbol']} in {source} has one type for "
+                f"{next(iter(entry.archs))} and another for {where['arch']}.\n"
+                "Declare it the same way for every architecture, or give each its own name."
             )
-            if _shape(entry) != _shape(shared):
-                raise GpuBuildError(
-                    f"{label}: {entity['symbol']} in {image['source']} has one type for "
-                    f"{next(iter(entry['archs']))} and another for {image['arch']}.\n"
-                    "Declare it the same way for every architecture, or give each its own name."
-                )
-            entry["archs"][image["arch"]] = entity.get("resources", {})
+        entry.archs[where["arch"]] = resources
     return [merged[key] for key in sorted(merged)]
 
 
-def _shape(entity: Mapping[str, Any]) -> Any:
-    return entity.get("layout") or [parameter["layout"] for parameter in entity["parameters"]]
+class _Entries:
+    """Makes a manifest's entries. Their keys are written in the order that they are given here."""
 
+    def __init__(self, demangled: Mapping[str, str], stems: Mapping[str, str]) -> None:
+        self._demangled, self._stems = demangled, stems
+        self._unnamed: list[tuple[Symbol, Entity]] = []
+        self._taken: set[str] = set()
 
-def _name(entities: Sequence[dict[str, Any]], stems: Mapping[str, str]) -> list[dict[str, Any]]:
-    chosen = [
-        {**entity, "name": identifier(name, MODULE_ATTRIBUTES)}
-        for entity in entities
-        for name in entity.get("names", ())
-    ]
-    rest = [entity for entity in entities if not entity.get("names")]
-    wanted = [
-        Entity(
-            entity["demangled"],
-            tuple(parameter["type"] for parameter in entity.get("parameters", ())),
-            stems[entity["source"]],
-            at_home=posixpath.normpath(entity["file"]) == entity["source"],
+    def _readable(self, text: str) -> str:
+        text = MANGLED.sub(lambda match: self._demangled[match[0]], text)
+        return re.sub(r"_INTERNAL_\w+::", "", text)
+
+    def _parameters(self, given: Sequence[_P], reserved: Sequence[str]) -> list[_P]:
+        names = parameter_names([parameter["name"] for parameter in given], reserved)
+        return [{**p, "name": n, "type": self._readable(p["type"])} for p, n in zip(given, names)]
+
+    def _await_name(self, entry: Symbol, file: str, parameters: Sequence[Parameter]) -> None:
+        types, source = tuple(parameter["type"] for parameter in parameters), entry["source"]
+        at_home = posixpath.normpath(file) == source
+        self._unnamed.append(
+            (entry, Entity(entry["demangled"], types, self._stems[source], at_home))
         )
-        for entity in rest
-    ]
-    names = python_names(wanted, {entity["name"] for entity in chosen})
-    named = chosen + [{**entity, "name": name} for entity, name in zip(rest, names)]
-    return [
-        {"name": entity["name"], **{k: v for k, v in entity.items() if k not in ("names", "file")}}
-        for entity in sorted(named, key=lambda entity: entity["name"])
-    ]
+
+    def kernels(self, merged: _Merged[FoundKernel]) -> list[Kernel]:
+        """One for each name that `instantiate` gives it, or else one."""
+        found = merged.found
+        entry: Kernel = {
+            "name": "",
+            "symbol": found["symbol"],
+            "parameters": self._parameters(found["parameters"], LAUNCH_KEYWORDS),
+            "source": merged.source,
+            "archs": merged.archs,
+            "demangled": self._readable(_MADE_UNIQUE.sub("", found["symbol"])),
+        }
+        if not found["names"]:
+            self._await_name(entry, found["file"], entry["parameters"])
+            return [entry]
+        names = [identifier(name, MODULE_ATTRIBUTES) for name in found["names"]]
+        self._taken.update(names)
+        return [{**entry, "name": name} for name in names]
+
+    def variable(self, merged: _Merged[FoundVariable]) -> Variable:
+        found = merged.found
+        entry: Variable = {
+            "name": "",
+            "symbol": found["symbol"],
+            "type": self._readable(found["type"]),
+            "space": found["space"],
+            "layout": found["layout"],
+            "source": merged.source,
+            "archs": merged.archs,
+            "demangled": self._readable(_MADE_UNIQUE.sub("", found["symbol"])),
+        }
+        self._await_name(entry, found["file"], ())
+        return entry
+
+    def function(self, merged: _Merged[FoundFunction]) -> Function:
+        found = merged.found
+        entry: Function = {
+            "name": "",
+            "symbol": found["symbol"],
+            "parameters": self._parameters(found["parameters"], ()),
+            "returns": found["returns"],
+            "source": merged.source,
+            "archs": merged.archs,
+            "demangled": found["symbol"],
+        }
+        self._await_name(entry, found["file"], entry["parameters"])
+        return entry
+
+    def give_names(self) -> None:
+        """Last, since each name depends on all the others."""
+        names = python_names([entity for _, entity in self._unnamed], self._taken)
+        for (entry, _), name in zip(self._unnamed, names):
+            entry["name"] = name
 
 
-def _shaders(images: Sequence[Mapping[str, Any]], facts: Sequence[Facts]) -> list[dict[str, Any]]:
+def _by_name(entries: list[_S]) -> list[_S]:
+    return sorted(entries, key=lambda entry: entry["name"])
+
+
+def _layouts(found: FoundKernel | FoundFunction) -> list[Layout]:
+    return [parameter["layout"] for parameter in found["parameters"]]
+
+
+def _shaders(images: Sequence[Image], facts: Sequence[Facts]) -> list[Shader]:
     """`blur.comp` is `blur`. Beside `blur.frag`, it is `blur_comp`."""
     files = [image["file"].removesuffix(".spv") for image in images]
     short = ["metallib" if file.endswith(".metallib") else file.split(".")[0] for file in files]
@@ -113,7 +200,7 @@ def _shaders(images: Sequence[Mapping[str, Any]], facts: Sequence[Facts]) -> lis
         for stem, file in zip(short, files)
     ]
     return [
-        {"name": name, "source": image["source"], "file": image["file"], **found}
+        {"name": name, "source": image["source"], "file": image["file"], **found["interface"]}
         for name, image, found in zip(python_names(wanted, ()), images, facts)
     ]
 
@@ -124,50 +211,41 @@ def build_manifest(
     images: Sequence[Image],
     facts: Sequence[Facts],
     demangled: Mapping[str, str],
-) -> dict[str, Any]:
-    """`facts` follows the plan's evidence. `demangled` covers their names."""
-
-    def readable(text: str) -> str:
-        text = MANGLED.sub(lambda match: demangled[match[0]], text)
-        return re.sub(r"_INTERNAL_\w+::", "", text)
-
-    parts = plan["evidence"]
-    entities = _merge(label, "kernels", parts, facts) + _merge(label, "variables", parts, facts)
-    for entity in entities:
-        entity["demangled"] = readable(_MADE_UNIQUE.sub("", entity["symbol"]))
-        if "parameters" in entity:
-            given = [parameter["name"] for parameter in entity["parameters"]]
-            names = parameter_names(given, () if "returns" in entity else LAUNCH_KEYWORDS)
-            entity["parameters"] = [
-                {**parameter, "name": name, "type": readable(parameter["type"])}
-                for parameter, name in zip(entity["parameters"], names)
-            ]
-        else:
-            entity["type"] = readable(entity["type"])
-    named = _name(entities, output_names(sorted({part["source"] for part in parts})))
-    host = (
-        {"host": plan["host"], "functions": [e for e in named if "returns" in e]}
-        if plan["host"]
-        else {}
+) -> Manifest:
+    """`facts` follows the plan's evidence, and `demangled` covers the names in them."""
+    seen = list(zip(plan["evidence"], facts))
+    make = _Entries(demangled, output_names(sorted({where["source"] for where, _ in seen})))
+    kernels = _merge(
+        label, ((w, k, k["resources"]) for w, f in seen for k in f["kernels"]), _layouts
     )
-    return {
+    functions = _merge(label, ((w, each, {}) for w, f in seen for each in f["functions"]), _layouts)
+    variables = _merge(
+        label, ((w, each, {}) for w, f in seen for each in f["variables"]), lambda v: v["layout"]
+    )
+    own_kernels = [entry for merged in kernels for entry in make.kernels(merged)]
+    own_functions = [make.function(merged) for merged in functions]
+    own_variables = [make.variable(merged) for merged in variables]
+    make.give_names()
+    manifest: Manifest = {
         "format": FORMAT,
         "platform": plan["platform"],
         "toolkit": plan["toolkit"],
         "images": [{"source": i["source"], "arch": i["arch"], "file": i["file"]} for i in images],
-        "kernels": [
-            entity for entity in named if "parameters" in entity and "returns" not in entity
-        ],
-        "variables": [entity for entity in named if "parameters" not in entity],
-        **host,
-        **({"shaders": _shaders(images, facts)} if plan["platform"] == "shader" else {}),
+        "kernels": _by_name(own_kernels),
+        "variables": _by_name(own_variables),
     }
+    if plan["host"]:
+        manifest["host"] = plan["host"]
+        manifest["functions"] = _by_name(own_functions)
+    if plan["platform"] == "shader":
+        manifest["shaders"] = _shaders(images, facts)
+    return manifest
 
 
-def render_manifest(manifest: Mapping[str, Any]) -> str:
+def render_manifest(manifest: Manifest) -> str:
     """JSON with one line for each image, kernel and variable, so that it diffs well."""
 
-    def value(item: Any) -> str:
+    def value(item: object) -> str:
         if not (isinstance(item, list) and item):
             return json.dumps(item)
         return "[\n" + ",\n".join(f"    {json.dumps(entry)}" for entry in item) + "\n  ]"

@@ -44,7 +44,7 @@ class StepLog:
 
 
 def true_lines(log: str, line_table: Sequence[str]) -> str:
-    """Undoes the renumbering that plan/cuda.py applies to preprocessed text."""
+    """Undoes the renumbering that helpers/renumber.awk applies to preprocessed text."""
 
     def restore(match: re.Match[str]) -> str:
         index = int(match[0]) - _FIRST_RENUMBERED_LINE

@@ -7,6 +7,9 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from pants_gpu.errors import GpuBuildError
+from pants_gpu_runtime._manifest import (
+    Manifest,
+)
 
 FORMAT = 1
 NAMES = ("library", "kernel", "arch")
@@ -23,7 +26,7 @@ def _measures(used: Mapping[str, int]) -> dict[str, int | None]:
     return {name: known.get(name) for name in BUDGETS}
 
 
-def usage_rows(label: str, manifest: Mapping[str, Any], sizes: Mapping[str, int]) -> list[Row]:
+def usage_rows(label: str, manifest: Manifest, sizes: Mapping[str, int]) -> list[Row]:
     """`sizes` are by file name. A shader or a host library has only a size."""
     files = {(image["source"], image["arch"]): image["file"] for image in manifest["images"]}
     entries = [

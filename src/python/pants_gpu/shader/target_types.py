@@ -1,3 +1,5 @@
+"""The `shader_library` target, and the fields that only shaders have."""
+
 from __future__ import annotations
 
 from pants.engine.target import StringField, Target

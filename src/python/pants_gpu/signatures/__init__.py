@@ -1,0 +1,1 @@
+"""Reads the names and types of kernels and functions from compilers' outputs. No Pants here."""

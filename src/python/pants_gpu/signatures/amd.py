@@ -8,11 +8,19 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
-from typing import Any
 
 from pants_gpu.errors import GpuBuildError
 from pants_gpu.signatures import layouts
 from pants_gpu.signatures.debug_types import LlvmTypes
+from pants_gpu.signatures.model import (
+    Facts,
+    FoundKernel,
+    FoundVariable,
+    no_facts,
+)
+from pants_gpu_runtime._manifest import (
+    KernelParameter,
+)
 
 _KERNEL = re.compile(r"^define [^@\n]*\bamdgpu_kernel void @([\w$.]+)\(.* !dbg (!\d+) \{$", re.M)
 _VARIABLE = re.compile(r"^@(\w+) = [a-z_ ]*addrspace\(([14])\) .*, !dbg (!\d+)", re.MULTILINE)
@@ -45,13 +53,16 @@ def _file(types: LlvmTypes, entity: Mapping[str, str]) -> str:
 
 
 def _parameters(
-    types: LlvmTypes, scope: str, names: Mapping[Any, str], arguments: list[dict[str, str]]
-) -> list[dict[str, Any]]:
+    types: LlvmTypes,
+    scope: str,
+    names: Mapping[tuple[str, int], str],
+    arguments: list[dict[str, str]],
+) -> list[KernelParameter]:
     declared = types.items(types.node(types.node(scope).get("type")).get("types"))[1:]
     given = [a for a in arguments if not a["value_kind"].startswith("hidden_")]
     if len(declared) != len(given):
         raise ValueError(f"{len(declared)} parameters in one and {len(given)} in the other")
-    parameters = []
+    parameters: list[KernelParameter] = []
     for index, (ctype, argument) in enumerate(zip(declared, given)):
         layout, size = types.layout(ctype), int(argument["size"])
         if layout["size"] not in (size, None):
@@ -68,19 +79,23 @@ def _parameters(
     return parameters
 
 
-def hip_facts(source: str, outputs: Mapping[str, str]) -> dict[str, Any]:
+def hip_facts(source: str, outputs: Mapping[str, str]) -> Facts:
     """Relocatable code has no notes until it is linked. Then they are its `usage`."""
     ir, notes = outputs["ir"], outputs.get("notes") or outputs.get("usage")
     types = LlvmTypes(ir)
     scopes, instances = dict(_KERNEL.findall(ir)), _INSTANCE.findall(ir)
+    kernels: list[FoundKernel] = []
     if notes is None:
-        return {"kernels": [{"symbol": symbol} for symbol in scopes]}
+        for symbol in scopes:
+            kernels.append(
+                {"symbol": symbol, "file": source, "names": [], "parameters": [], "resources": {}}
+            )
+        return {**no_facts(), "kernels": kernels}
     names = {
         (local["scope"], int(local["arg"])): local.get("name", "")
         for local in types.of_kind("DILocalVariable")
         if "arg" in local
     }
-    kernels = []
     for symbol, (properties, arguments) in parse_notes(notes).items():
         if "usage" in outputs and symbol not in scopes:
             continue
@@ -106,7 +121,7 @@ def hip_facts(source: str, outputs: Mapping[str, str]) -> dict[str, Any]:
         raise GpuBuildError(
             f"`instantiate` names `{name}`, which is not a kernel. Name a __global__ function."
         )
-    variables = []
+    variables: list[FoundVariable] = []
     exported = set(re.findall(r" OBJECT +\w+ +\w+ +\d+ (\w+)$", notes, re.MULTILINE))
     for symbol, space, expression in _VARIABLE.findall(ir):
         variable = types.node(types.node(expression).get("var"))
@@ -121,4 +136,4 @@ def hip_facts(source: str, outputs: Mapping[str, str]) -> dict[str, Any]:
                     "layout": types.layout(variable.get("type")),
                 }
             )
-    return {"kernels": kernels, "variables": variables}
+    return {**no_facts(), "kernels": kernels, "variables": variables}

@@ -10,7 +10,10 @@ from bisect import bisect
 from dataclasses import dataclass, replace
 
 from pants_gpu.signatures import layouts
-from pants_gpu.signatures.layouts import Layout
+from pants_gpu_runtime._manifest import (
+    Field,
+    Layout,
+)
 
 _TOKEN = re.compile(r"[\w$]+|\.\.\.|\S")
 _ATTRIBUTE = re.compile(r"__attribute__\s*\(\((?:[^()]|\([^()]*\))*\)\)|__align__\(\d+\)")
@@ -167,7 +170,7 @@ class Declarations:
             element = ctype.inner
             while element.kind == "array" and element.inner:
                 element = element.inner
-            to = layouts.opaque()
+            to: Layout = layouts.opaque()
             if follow_pointers:
                 to = self.layout(ctype.inner, follow_pointers=follow_pointers - 1)
             return layouts.pointer(to, element.const)
@@ -194,9 +197,9 @@ class Declarations:
                 return layouts.opaque()
             layout = self.layout(ctype, follow_pointers=follow_pointers)
             if ctype.align:
-                layout = {**layout, "align": ctype.align}
+                layout = layouts.aligned(layout, ctype.align)
             if aligned := _ALIGNED.search(declaration):
-                layout = {**layout, "align": int(aligned[1])}
+                layout = layouts.aligned(layout, int(aligned[1]))
             members.append((None if _PADDING.match(member) else member, layout))
         aligned = _ALIGNED.search(record[4])
         return self._without_bases(layouts.struct(members, int(aligned[1]) if aligned else 1))
@@ -213,7 +216,7 @@ class Declarations:
         """Lists a base class's members as the struct's own."""
         if layout["kind"] != "struct":
             return layout
-        fields = []
+        fields: list[Field] = []
         for field in layout["fields"]:
             name = self._inherited_name(field["name"]) or field["name"]
             if name.startswith("__b_") and field["layout"]["kind"] == "struct":

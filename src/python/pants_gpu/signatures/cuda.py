@@ -9,7 +9,6 @@ from __future__ import annotations
 import re
 from bisect import bisect
 from collections.abc import Mapping
-from typing import Any
 
 from pants_gpu.errors import GpuBuildError
 from pants_gpu.signatures import layouts
@@ -20,7 +19,17 @@ from pants_gpu.signatures.cdecl import (
     closing,
     split_top_level,
 )
+from pants_gpu.signatures.model import (
+    Facts,
+    FoundKernel,
+    FoundVariable,
+    no_facts,
+)
 from pants_gpu.signatures.ptx import PtxParameter, parse_ptx, parse_usage
+from pants_gpu_runtime._manifest import (
+    KernelParameter,
+    Layout,
+)
 
 _MARKER = re.compile(r'^#(?!pragma pack)(?: \d+ "(.*)")?.*\n', re.MULTILINE)
 _DEFINITION = re.compile(r"__global__ __var_used__ (?!extern)[^\n;{]*?\bvoid ([\w$]+)\(")
@@ -64,8 +73,9 @@ def _stub_offsets(stub: str) -> dict[str, list[int]]:
     }
 
 
-def _untyped(parameter: PtxParameter, index: int) -> dict[str, Any]:
+def _untyped(parameter: PtxParameter, index: int) -> KernelParameter:
     """PTX alone does not tell a pointer from an integer, nor an integer's sign."""
+    layout: Layout
     if parameter.is_array:
         layout = layouts.opaque(parameter.size)
     elif parameter.type in ("f16", "f32", "f64"):
@@ -76,14 +86,14 @@ def _untyped(parameter: PtxParameter, index: int) -> dict[str, Any]:
     return _parameter(name, "." + parameter.type, layout, parameter)
 
 
-def _parameter(name: str, type: str, layout: Any, compiled: PtxParameter) -> dict[str, Any]:
-    place = {"size": compiled.size, "offset": compiled.offset}
-    return {"name": name, "type": type, **place, "layout": layout}
+def _parameter(name: str, type: str, layout: Layout, compiled: PtxParameter) -> KernelParameter:
+    size, offset = compiled.size, compiled.offset
+    return {"name": name, "type": type, "size": size, "offset": offset, "layout": layout}
 
 
 def _typed(
     device: _DeviceFile, declaration: str, compiled: PtxParameter, index: int
-) -> dict[str, Any]:
+) -> KernelParameter:
     # The front end wraps the name of a parameter whose address is taken.
     name, ctype = device.declarations.parse(
         re.sub(r"\b_+val_param\(([\w$]+)\)", r"\1", declaration)
@@ -111,11 +121,11 @@ def _typed(
 
 def _typed_kernels(
     device: _DeviceFile, stub: str, compiled: Mapping[str, list[PtxParameter]]
-) -> list[dict[str, Any]]:
+) -> list[FoundKernel]:
     offsets = _stub_offsets(stub)
     definitions = {match[1]: match for match in _DEFINITION.finditer(device.text)}
     instances = _INSTANCE.findall(device.text)
-    kernels = []
+    kernels: list[FoundKernel] = []
     for symbol, parameters in compiled.items():
         if symbol not in definitions:
             raise DeclarationError(f"{symbol} is in the PTX but not in the device file")
@@ -130,7 +140,15 @@ def _typed_kernels(
         names = sorted(name for name, instance in instances if instance == symbol)
         if names or not _in_toolkit(file):
             typed = [_typed(device, *pair, i) for i, pair in enumerate(zip(declared, parameters))]
-            kernels.append({"symbol": symbol, "file": file, "names": names, "parameters": typed})
+            kernels.append(
+                {
+                    "symbol": symbol,
+                    "file": file,
+                    "names": names,
+                    "parameters": typed,
+                    "resources": {},
+                }
+            )
     for name, symbol in instances:
         if symbol not in compiled:
             raise GpuBuildError(
@@ -141,8 +159,8 @@ def _typed_kernels(
 
 def _typed_variables(
     device: _DeviceFile, compiled: Mapping[str, tuple[str, int]]
-) -> list[dict[str, Any]]:
-    variables = {}
+) -> list[FoundVariable]:
+    variables: dict[str, FoundVariable] = {}
     for match in _VARIABLE.finditer(device.text):
         if _in_toolkit(device.file_at(match.start())):
             continue
@@ -163,10 +181,10 @@ def _typed_variables(
     return list(variables.values())
 
 
-def cuda_facts(source: str, outputs: Mapping[str, str]) -> dict[str, Any]:
+def cuda_facts(source: str, outputs: Mapping[str, str]) -> Facts:
     ptx = parse_ptx(outputs["ptx"])
     usage = parse_usage(outputs.get("usage", ""))
-    variables: list[dict[str, Any]] = []
+    variables: list[FoundVariable] = []
     if "device" in outputs:
         device = _DeviceFile(outputs["device"])
         try:
@@ -185,9 +203,10 @@ def cuda_facts(source: str, outputs: Mapping[str, str]) -> dict[str, Any]:
                 "file": source,
                 "names": [],
                 "parameters": [_untyped(p, index) for index, p in enumerate(parameters)],
+                "resources": {},
             }
             for symbol, parameters in ptx.kernels.items()
         ]
     for kernel in kernels:
         kernel["resources"] = usage.get(kernel["symbol"], {})
-    return {"kernels": kernels, "variables": variables}
+    return {**no_facts(), "kernels": kernels, "variables": variables}

@@ -7,7 +7,10 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 
 from pants_gpu.signatures import layouts
-from pants_gpu.signatures.layouts import Layout
+from pants_gpu_runtime._manifest import (
+    Field,
+    Layout,
+)
 
 Node = Mapping[str, str]
 
@@ -67,7 +70,7 @@ class DebugTypes(ABC):
         node, _ = self._canonical(name)
         tag, base = node.get("tag"), node.get("baseType")
         if tag in _POINTERS:
-            to = layouts.opaque()
+            to: Layout = layouts.opaque()
             if follow_pointers:
                 to = self.layout(base, follow_pointers=follow_pointers - 1)
             return layouts.pointer(to, self._canonical(base)[1])
@@ -95,17 +98,22 @@ class DebugTypes(ABC):
             return known
         if "declaration" in node or "DIFlagFwdDecl" in node.get("flags", ""):
             return layouts.opaque()
-        fields = []
+        fields: list[Field] = []
         for member in map(self.node, self.items(node.get("elements"))):
             inherited = member.get("tag") == "DW_TAG_inheritance"
             if not inherited and member.get("tag") != "DW_TAG_member":
                 continue
             layout = self.layout(member.get("baseType"), follow_pointers=follow_pointers)
-            if layout["kind"] == "opaque" or "DIFlagBitField" in member.get("flags", ""):
+            if (
+                layout["kind"] == "opaque"
+                or layout["kind"] == "untyped"
+                or "DIFlagBitField" in member.get("flags", "")
+            ):
                 return layouts.opaque()
             offset = int(member.get("offset", 0)) // 8
             if inherited:
-                fields += [{**f, "offset": f["offset"] + offset} for f in layout.get("fields", ())]
+                theirs = layout["fields"] if layout["kind"] == "struct" else []
+                fields += [{**f, "offset": f["offset"] + offset} for f in theirs]
             else:
                 fields.append({"name": member.get("name", ""), "offset": offset, "layout": layout})
         aligns = [f["layout"]["align"] for f in fields]

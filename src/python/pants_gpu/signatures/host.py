@@ -3,30 +3,38 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Any
 
 from pants_gpu.signatures.debug_types import DebugTypes
 from pants_gpu.signatures.dwarf import DwarfTypes
+from pants_gpu.signatures.model import (
+    Facts,
+    FoundFunction,
+    no_facts,
+)
+from pants_gpu_runtime._manifest import (
+    Parameter,
+    Value,
+)
 
 _STREAMS = ("CUstream_st*", "ihipStream_t*")
 
 
-def _value(types: DebugTypes, ctype: str | None) -> dict[str, Any]:
+def _value(types: DebugTypes, ctype: str | None) -> Value:
     spelling, layout = types.spelling(ctype), types.layout(ctype)
     if spelling in _STREAMS:
         layout = {"kind": "stream", "size": 8, "align": 8}
     return {"type": spelling, "layout": layout}
 
 
-def host_facts(source: str, outputs: Mapping[str, bytes]) -> dict[str, Any]:
+def host_facts(source: str, outputs: Mapping[str, bytes]) -> Facts:
     types = DwarfTypes(outputs["object"])
-    functions = []
+    functions: list[FoundFunction] = []
     for function in types.functions:
         declared = [types.node(item) for item in types.items(function["elements"])]
         # A variable argument list has no types to check.
         if any(item["tag"] != "DW_TAG_formal_parameter" for item in declared):
             continue
-        parameters = [
+        parameters: list[Parameter] = [
             {"name": item.get("name") or f"arg{index}", **_value(types, item.get("baseType"))}
             for index, item in enumerate(declared)
         ]
@@ -38,4 +46,4 @@ def host_facts(source: str, outputs: Mapping[str, bytes]) -> dict[str, Any]:
                 "returns": _value(types, function.get("baseType")),
             }
         )
-    return {"kernels": functions}
+    return {**no_facts(), "functions": functions}

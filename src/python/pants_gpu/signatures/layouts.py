@@ -4,9 +4,14 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from typing import Any
 
-Layout = dict[str, Any]
+from pants_gpu_runtime._manifest import (
+    Field,
+    Layout,
+    Opaque,
+    Pointer,
+    Scalar,
+)
 
 _SIZES = {
     **{f"{sign}int{8 * size}": size for sign in ("", "u") for size in (1, 2, 4, 8)},
@@ -37,20 +42,20 @@ def round_up(offset: int, align: int) -> int:
     return -(-offset // align) * align
 
 
-def opaque(size: int | None = None) -> Layout:
+def opaque(size: int | None = None) -> Opaque:
     return {"kind": "opaque", "size": size}
 
 
-def scalar(dtype: str) -> Layout:
+def scalar(dtype: str) -> Scalar:
     return {"kind": "scalar", "dtype": dtype, "size": _SIZES[dtype], "align": _SIZES[dtype]}
 
 
-def pointer(to: Layout, const: bool) -> Layout:
+def pointer(to: Layout, const: bool) -> Pointer:
     return {"kind": "pointer", "to": to, "const": const, "size": 8, "align": 8}
 
 
 def array(of: Layout, count: int) -> Layout:
-    if of["kind"] == "opaque":
+    if of["kind"] == "opaque" or of["kind"] == "untyped":
         return opaque(of["size"] and of["size"] * count)
     size = of["size"] * count
     return {"kind": "array", "of": of, "count": count, "size": size, "align": of["align"]}
@@ -58,9 +63,10 @@ def array(of: Layout, count: int) -> Layout:
 
 def struct(members: Sequence[tuple[str | None, Layout]], align: int = 1) -> Layout:
     """Lays members out as C does. One with no name is padding."""
-    fields, offset = [], 0
+    fields: list[Field] = []
+    offset = 0
     for name, layout in members:
-        if layout["kind"] == "opaque":
+        if layout["kind"] == "opaque" or layout["kind"] == "untyped":
             return opaque()
         offset = round_up(offset, layout["align"])
         if name:
@@ -68,6 +74,14 @@ def struct(members: Sequence[tuple[str | None, Layout]], align: int = 1) -> Layo
         offset += layout["size"]
         align = max(align, layout["align"])
     return {"kind": "struct", "fields": fields, "size": round_up(offset, align), "align": align}
+
+
+def aligned(layout: Layout, align: int) -> Layout:
+    if layout["kind"] == "opaque" or layout["kind"] == "untyped":
+        return layout
+    copy = layout.copy()
+    copy["align"] = align
+    return copy
 
 
 def builtin(name: str) -> Layout:

@@ -4,9 +4,16 @@ from __future__ import annotations
 
 import struct
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
 
 from pants_gpu.errors import GpuBuildError
+from pants_gpu.signatures.model import (
+    Facts,
+    no_facts,
+)
+from pants_gpu_runtime._manifest import (
+    Binding,
+    EntryPoint,
+)
 
 _MAGIC = b"\x03\x02\x23\x07"
 _NAME, _ENTRY_POINT, _MODE, _MODE_ID, _VARIABLE, _DECORATE = 5, 15, 16, 331, 59, 71
@@ -85,7 +92,7 @@ class _Module:
             return [self.constants[constant][0] for constant in ids]
         return list(self.modes.get((function, _LOCAL_SIZE), ())) or None
 
-    def binding(self, pointer: int, variable: int, storage: int) -> dict[str, Any]:
+    def binding(self, pointer: int, variable: int, storage: int) -> Binding:
         target = self.types[pointer][1][1]
         if self.types[target][0] in (_ARRAY, _RUNTIME_ARRAY):
             target = self.types[target][1][0]
@@ -107,12 +114,12 @@ class _Module:
         }
 
 
-def shader_facts(source: str, outputs: Mapping[str, bytes]) -> dict[str, Any]:
+def shader_facts(source: str, outputs: Mapping[str, bytes]) -> Facts:
     if "spirv" not in outputs:
-        return {"entry_points": [], "bindings": []}
+        return no_facts()
     try:
         module = _Module(outputs["spirv"])
-        entry_points = [
+        entry_points: list[EntryPoint] = [
             {
                 "name": _text(name),
                 "stage": _STAGES[model],
@@ -128,4 +135,4 @@ def shader_facts(source: str, outputs: Mapping[str, bytes]) -> dict[str, Any]:
     except (ValueError, LookupError) as error:
         raise GpuBuildError(f"The SPIR-V of {source} cannot be read: {error!r}.") from None
     bindings.sort(key=lambda binding: (binding["set"], binding["binding"]))
-    return {"entry_points": entry_points, "bindings": bindings}
+    return {**no_facts(), "interface": {"entry_points": entry_points, "bindings": bindings}}

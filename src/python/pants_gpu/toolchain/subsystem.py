@@ -1,3 +1,5 @@
+"""The options `[gpu]`, which every backend shares."""
+
 from __future__ import annotations
 
 from pants.option.option_types import BoolOption, IntOption, StrOption

@@ -1,0 +1,166 @@
+"""The types of manifest.json, format 1. The plugin writes them, and the runtime reads them.
+
+The runtime imports this only for type checkers, so it adds nothing to a program's start.
+"""
+
+from __future__ import annotations
+
+from typing import Literal, TypedDict, Union
+
+
+class _Placed(TypedDict):
+    size: int
+    align: int
+
+
+class Scalar(_Placed):
+    kind: Literal["scalar"]
+    dtype: str
+
+
+class Pointer(_Placed):
+    kind: Literal["pointer"]
+    to: Layout
+    const: bool
+
+
+class Stream(_Placed):
+    kind: Literal["stream"]
+
+
+class Array(_Placed):
+    kind: Literal["array"]
+    of: Known
+    count: int
+
+
+class Field(TypedDict):
+    name: str
+    offset: int
+    layout: Known
+
+
+class Struct(_Placed):
+    kind: Literal["struct"]
+    fields: list[Field]
+
+
+class Opaque(TypedDict):
+    """A type that is passed as raw bytes."""
+
+    kind: Literal["opaque"]
+    size: int | None
+
+
+class Untyped(TypedDict):
+    """A parameter of ready-made PTX, which may be an integer or a pointer."""
+
+    kind: Literal["untyped"]
+    size: int
+
+
+Known = Union[Scalar, Pointer, Stream, Array, Struct]
+Layout = Union[Known, Opaque, Untyped]
+
+
+class Value(TypedDict):
+    # As C++ spells it.
+    type: str
+    layout: Layout
+
+
+class Parameter(Value):
+    name: str
+
+
+class KernelParameter(Parameter):
+    size: int
+    offset: int
+
+
+class Symbol(TypedDict):
+    # In Python, in the image, and in C++.
+    name: str
+    symbol: str
+    demangled: str
+    source: str
+    # What it uses on each architecture that has it, such as `registers`.
+    archs: dict[str, dict[str, int]]
+
+
+class Kernel(Symbol):
+    parameters: list[KernelParameter]
+
+
+class Variable(Symbol, Value):
+    space: str
+
+
+class Function(Symbol):
+    parameters: list[Parameter]
+    returns: Value
+
+
+class EntryPoint(TypedDict):
+    name: str
+    stage: str
+    workgroup_size: list[int] | None
+
+
+class Binding(TypedDict):
+    name: str
+    set: int
+    binding: int
+    kind: str
+
+
+class Interface(TypedDict):
+    entry_points: list[EntryPoint]
+    bindings: list[Binding]
+
+
+class Shader(Interface):
+    name: str
+    source: str
+    file: str
+
+
+class Image(TypedDict):
+    source: str
+    arch: str
+    file: str
+
+
+class Need(TypedDict):
+    requirement: str
+    soname: str
+
+
+class _Host(TypedDict):
+    file: str
+    output: str
+
+
+class Host(_Host, total=False):
+    """A shared library has `needs`, and an archive the rest."""
+
+    needs: list[Need]
+    link_flags: list[str]
+    include_dirs: list[str]
+
+
+class _Manifest(TypedDict):
+    format: int
+    platform: str
+    toolkit: str
+    images: list[Image]
+    kernels: list[Kernel]
+    variables: list[Variable]
+
+
+class Manifest(_Manifest, total=False):
+    """A host library has the first two of these, and a shader library the last."""
+
+    host: Host
+    functions: list[Function]
+    shaders: list[Shader]

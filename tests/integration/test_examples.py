@@ -40,3 +40,14 @@ def test_packaging_everything_gives_the_recorded_bytes(clone, directory):
     output(PANTS, "--no-pantsd", "package", "::", cwd=clone / directory)
     name = directory.rpartition("/")[2].replace(".", "examples")
     assert_snapshot(f"{name}.sha256", checksums(clone / directory / "dist"))
+
+
+def test_pants_knows_the_projects_own_python():
+    def ask(*arguments):
+        return output(CHECKOUT / "pants", "--no-pantsd", *arguments, cwd=CHECKOUT).split()
+
+    plan = "src/python/pants_gpu/plan"
+    found = ask("dependencies", "--transitive", "tests/unit/test_cuda_plan.py")
+    assert {f"//{plan}/compilers/nvcc.py:plugin", "3rdparty/python:dev#pytest"} <= set(found)
+    assert "//src/python/pants_gpu/helpers/renumber.awk:helpers" in found
+    assert not [address for address in found if "/engine/" in address]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 import re
+import struct
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
@@ -13,6 +14,7 @@ from pants_gpu.signatures.debug_types import DebugTypes, Node
 
 if TYPE_CHECKING:
     from elftools.dwarf.die import DIE
+    from elftools.dwarf.dwarfinfo import DWARFInfo
     from elftools.elf.elffile import ELFFile
 
 # GCC says `long unsigned int` for `unsigned long`.
@@ -48,6 +50,19 @@ def _exported(elf: ELFFile) -> set[str]:
     }
 
 
+def _relocated(elf: ELFFile) -> DWARFInfo:
+    """Fills in where each name is. pyelftools would do every section, 10 times as slowly.
+
+    These refer to the start of a section, which in an object is 0, so each is just its addend.
+    """
+    dwarf: DWARFInfo = elf.get_dwarf_info(relocate_dwarf_sections=False)
+    data = dwarf.debug_info_sec.stream.getbuffer()
+    relocations = elf.get_section_by_name(".rela.debug_info").data()
+    for offset, _, addend in struct.iter_unpack("<QQQ", relocations):
+        struct.pack_into("<I", data, offset, addend & 0xFFFFFFFF)
+    return dwarf
+
+
 def _name(die: DIE) -> str:
     name = die.attributes["DW_AT_name"].value.decode(errors="replace")
     return _INTEGER.sub(lambda match: basic_name(match[0].split()), name)
@@ -72,9 +87,9 @@ class DwarfTypes(DebugTypes):
         self.functions: list[Node] = []
         elf = _open(data)
         wanted = _exported(elf)
-        if not wanted or not elf.has_dwarf_info():
+        if not wanted or not elf.has_section(".rela.debug_info"):
             return
-        units = elf.get_dwarf_info().iter_CUs()
+        units = _relocated(elf).iter_CUs()
         for die in (die for unit in units for die in _subprograms(unit.get_top_DIE())):
             declared = die
             if "DW_AT_specification" in die.attributes:

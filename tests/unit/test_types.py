@@ -8,6 +8,8 @@ import pytest
 
 from harness import CHECKOUT
 from pants_gpu.plan import model
+from pants_gpu.plan.packages.cuda import CUDA
+from pants_gpu.plan.packages.model import tree_owners
 from planning import refusal
 
 RECORDS = {
@@ -36,6 +38,7 @@ def step(name="a", command=".gpu/t/bin/cc", **more):
     ("make", "message"),
     [
         (lambda: model.dependency("d", trees=["a"], link_dirs=[".gpu/b/lib"]), "outside its trees"),
+        (lambda: tree_owners([CUDA, {**CUDA, "scope": "other"}]), "cuda and other both have"),
         (lambda: model.unit("a/b", "b.cu", b"b.cu"), "cannot name the outputs"),
         (lambda: model.compiler("c", ["cu"], None), "each with its dot"),
         (lambda: step(command=".gpu/other/bin/cc"), "does not mount its tree"),

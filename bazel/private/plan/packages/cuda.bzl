@@ -54,7 +54,7 @@ def nvidia_library(label, name, linkage, toolkit):
         return dict(found) | {'name': name, 'link_flags': ['-l' + each for each in archives]}
     major, wheel = (toolkit['version'].split('.')[0], library['wheel'])
     wheel = wheel.format(major) if '{}' in wheel or int(major) >= 13 else '{}-cu{}'.format(wheel, major)
-    sonames = [pattern.format(major) for pattern in library['sonames']]
+    sonames = [pattern.format(major, previous=int(major) - 1) for pattern in library['sonames']]
     needs = [{'requirement': wheel, 'soname': soname} for soname in sonames]
     flags = ['-l:' + soname for soname in sonames]
     return dict(found) | {'name': name, 'link_flags': flags, 'needs': needs}

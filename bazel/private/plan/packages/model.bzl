@@ -22,6 +22,15 @@ def toolchain(scope, title, version, solves, trees, toolkit=bare_toolkit):
             fail('Nothing of the toolchain {} is solved for its tree {}.'.format(scope, name))
     return {'scope': scope, 'title': title, 'version': version, 'solves': solves, 'trees': dict(trees), 'toolkit': toolkit}
 
+def tree_owners(chains):
+    owners = {}
+    for chain in chains:
+        for name, each in chain['trees'].items():
+            for word in [name, each['component']]:
+                if owners.setdefault(word, chain['scope']) != chain['scope']:
+                    fail('{} and {} both have a `{}`.'.format(owners[word], chain['scope'], word))
+    return {name: chain['scope'] for chain in chains for name in chain['trees']}
+
 def missing_tree(chain, name):
     fix = 'Set `linkage="dynamic"`' if name.endswith('-static') else 'Do without it'
     return "needs `{}`, which this {} release's lock lacks.\n{}, or lock a release that has it with `pants gpu-lock`.".format(name, chain['title'], fix)

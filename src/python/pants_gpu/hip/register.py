@@ -6,13 +6,14 @@ from pants.engine.rules import Rule
 from pants.engine.target import Target
 from pants.engine.unions import UnionRule
 
+from pants_gpu.engine.header_libraries import HEADERS_TARGETS
 from pants_gpu.goals import rules as shared_rules
 from pants_gpu.hip import rules as hip_rules
 from pants_gpu.hip.target_types import HipLibraryTarget
 
 
 def target_types() -> list[type[Target]]:
-    return [HipLibraryTarget]
+    return [HipLibraryTarget, *HEADERS_TARGETS]
 
 
 def rules() -> list[Rule | UnionRule]:

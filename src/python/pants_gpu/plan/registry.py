@@ -10,6 +10,7 @@ from pants_gpu.plan.compilers.rustc import RUST
 from pants_gpu.plan.packages.clang_format import CLANG_FORMAT
 from pants_gpu.plan.packages.cuda import CUDA
 from pants_gpu.plan.packages.cutlass import CUTLASS
+from pants_gpu.plan.packages.model import tree_owners
 from pants_gpu.plan.packages.rocm import ROCM
 from pants_gpu.plan.platforms.amd import AMD_PLATFORM
 from pants_gpu.plan.platforms.cuda import CUDA_PLATFORM, HIP_NVIDIA_PLATFORM
@@ -26,5 +27,4 @@ TOOLCHAINS = {each["scope"]: each for each in [CUDA, ROCM, SHADERC, RUST, CLANG_
 
 HEADER_LIBRARIES = {each["name"]: each for each in [CUTLASS]}
 
-# The scope of the toolchain that has each tree.
-TREE_OWNERS = {tree: scope for scope, each in TOOLCHAINS.items() for tree in each["trees"]}
+TREE_OWNERS = tree_owners(list(TOOLCHAINS.values()))

@@ -41,6 +41,11 @@ async def load_lock(request: LockRequest) -> Lock:
     write_one = f"run `pants gpu-lock --toolchain={scope}`"
     if request.lockfile is None:
         shipped = {p.stem.rpartition("-")[2]: p for p in sorted(_SHIPPED.glob(f"{scope}-*.toml"))}
+        if not shipped:
+            raise GpuBuildError(
+                f"The plugin has no lock for {scope}.\n"
+                f"Write it with `build-support/relock.py {scope}-{version}`."
+            )
         if version not in shipped:
             raise GpuBuildError(
                 f"`[{scope}].version` is {version}, and the plugin has locks only for "

@@ -110,7 +110,7 @@ def nvidia_library(label: str, name: str, linkage: str, toolkit: Toolkit) -> Dep
     major, wheel = toolkit["version"].split(".")[0], library["wheel"]
     # From CUDA 13 on, the toolkit's own wheels have no suffix.
     wheel = wheel.format(major) if "{}" in wheel or int(major) >= 13 else f"{wheel}-cu{major}"
-    sonames = [pattern.format(major) for pattern in library["sonames"]]
+    sonames = [pattern.format(major, previous=int(major) - 1) for pattern in library["sonames"]]
     needs: list[Need] = [{"requirement": wheel, "soname": soname} for soname in sonames]
     flags = ["-l:" + soname for soname in sonames]
     return {**found, "name": name, "link_flags": flags, "needs": needs}

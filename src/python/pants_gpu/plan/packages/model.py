@@ -94,6 +94,19 @@ def toolchain(
     }
 
 
+def tree_owners(chains: Sequence[Toolchain]) -> dict[str, str]:
+    """The scope of the toolchain that has each tree. Trees and components go by name alone."""
+    owners: dict[str, str] = {}
+    for chain in chains:
+        for name, each in chain["trees"].items():
+            for word in [name, each["component"]]:
+                if owners.setdefault(word, chain["scope"]) != chain["scope"]:
+                    raise GpuBuildError(
+                        f"{owners[word]} and {chain['scope']} both have a `{word}`."
+                    )
+    return {name: chain["scope"] for chain in chains for name in chain["trees"]}
+
+
 def missing_tree(chain: Toolchain, name: str) -> str:
     """What to say after a target's name, if its plan mounts a tree that the lock lacks."""
     fix = 'Set `linkage="dynamic"`' if name.endswith("-static") else "Do without it"

@@ -10,7 +10,7 @@ from typing import TypedDict
 
 
 class NvidiaLibrary(TypedDict):
-    """In `sonames` and `wheel`, {} is CUDA's major version."""
+    """In `sonames` and `wheel`, {} is CUDA's major version, and {previous} is one less."""
 
     # The tree that has it, or an empty string for the compiler's. A static one ends in -static.
     tree: str

@@ -8,11 +8,13 @@ python_sources(
         "src/python/pants_gpu/helpers/__init__.py": {"dependencies": [":helpers"]},
         "src/python/pants_gpu/hip/rules.py": {"dependencies": [":hip-headers"]},
         "src/python/pants_gpu/manifest/bindings.py": {"dependencies": [":runtime"]},
+        "src/python/pants_gpu/sources/system_headers.py": {"dependencies": [":system-headers"]},
         "src/python/pants_gpu/toolchain/locks.py": {"dependencies": [":locks"]},
     },
 )
 resources(name="helpers", sources=["src/python/pants_gpu/helpers/*.awk", "src/python/pants_gpu/helpers/*.sh"])
 resources(name="hip-headers", sources=["src/python/pants_gpu/hip/include/**/*"])
+resource(name="system-headers", source="src/python/pants_gpu/sources/system_headers.txt")
 resources(name="locks", sources=["src/python/pants_gpu/locks/*.toml"])
 
 python_sources(name="runtime", sources=["src/python/pants_gpu_runtime/*.py"])

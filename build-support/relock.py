@@ -1,18 +1,19 @@
 """Rewrites this repository's locks: `build-support/dev python build-support/relock.py NAME...`.
 
-A name is `interpreters`, `tools`, `python`, a header library such as `cutlass`, or a toolchain
-and version such as `cuda-13.0`.
+A name is `interpreters`, `tools`, `python`, `headers`, a header library such as `cutlass`, or a
+toolchain and version such as `cuda-13.0`.
 """
 
 from __future__ import annotations
 
 import os
+import re
 import subprocess
 import sys
 from dataclasses import replace
 from pathlib import Path
 
-from provision import PINS, REPOSITORY
+from provision import PINS, REPOSITORY, conda_tree
 
 sys.path.insert(0, str(REPOSITORY / "src/python"))
 
@@ -21,6 +22,8 @@ from pants_gpu.fetch.lock import Lock, Package, render_lock
 from pants_gpu.fetch.locking import make_lock
 from pants_gpu.fetch.solve import solve_component
 from pants_gpu.plan.registry import HEADER_LIBRARIES
+from pants_gpu.sources.includes import scan
+from pants_gpu.sources.system_headers import LIST, WHOLE_DIRECTORIES
 
 STORE = Path(sys.prefix).parents[1] / "store"
 SHIPPED = REPOSITORY / "src/python/pants_gpu/locks"
@@ -57,6 +60,24 @@ def solved(platform: str, component: str, specs: list[str], take: str = "*") -> 
     return solve_component(platform, component, specs, [take], STORE, Network())
 
 
+def list_system_headers() -> None:
+    names, included = set(), {"cuda_runtime.h"}
+    search = re.compile(r".*/include/(?:c\+\+/(?:[^/]*-linux-gnu/)?|cccl/)?(.*)")
+    for lock in sorted(SHIPPED.glob("cuda-*.toml")):
+        tree = conda_tree(STORE, "compiler", lock)
+        for path in filter(Path.is_file, tree.rglob("*")):
+            if found := search.fullmatch(f"/{path.relative_to(tree)}"):
+                names.add(found[1])
+                includes = scan(found[1], path.read_bytes()).includes
+                included |= {
+                    include.name
+                    for include in includes
+                    if not (include.quoted and (path.parent / include.name).exists())
+                }
+    kept = sorted(name for name in names if not name.startswith(WHOLE_DIRECTORIES))
+    LIST.write_text("".join(f"{name}{'+' * (name in included)}\n" for name in kept))
+
+
 def relock(name: str) -> None:
     if name == "python":
         for requirements, python in PYTHONS.items():
@@ -70,6 +91,8 @@ def relock(name: str) -> None:
                 cwd=PINS / "python",
                 check=True,
             )
+    elif name == "headers":
+        list_system_headers()
     elif name in OWN_LOCKS:
         platforms, tools = OWN_LOCKS[name]
         packages = [

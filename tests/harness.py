@@ -11,6 +11,7 @@ import subprocess
 import sys
 import threading
 import time
+from base64 import b64decode
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
@@ -187,13 +188,17 @@ def descendant(pid, *names, holding=""):
 
 
 @contextmanager
-def serving(directory):
+def serving(directory, password=None):
     """Yields a loopback URL for a directory, and the list of paths that were asked for."""
     requests = []
 
     class Handler(SimpleHTTPRequestHandler):
         def log_request(self, *_):
             requests.append(self.path)
+
+        def send_head(self):
+            given = b64decode(self.headers.get("Authorization", "").removeprefix("Basic ")).decode()
+            return self.send_error(401) if password and given != password else super().send_head()
 
     with ThreadingHTTPServer(("127.0.0.1", 0), partial(Handler, directory=directory)) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()

@@ -53,13 +53,22 @@ def request(platform, *libraries, archs=(), version=None):
         "name": "lib",
         "libraries": [
             {
-                "settings": settings_for(PLATFORMS[platform], "src:lib", fields),
+                "settings": settings,
+                "archs": fields.get("archs", []),
                 "units": [
-                    unit(**{"id": names[s["source"]], "source_bytes": s["source"].encode(), **s})
+                    unit(
+                        **{
+                            "id": names[s["source"]],
+                            "source_bytes": s["source"].encode(),
+                            "includes": settings["routed"]["includes"],
+                            **s,
+                        }
+                    )
                     for s in sources
                 ],
             }
             for fields, sources in libraries
+            for settings in [settings_for(PLATFORMS[platform], "src:lib", fields)]
         ],
         "archs": list(archs),
         "toolkit": toolkit(PLATFORMS[platform]["toolchain"], version),

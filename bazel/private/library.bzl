@@ -26,7 +26,7 @@ def _compiles(language, name, settings):
     compiler = compiler_for(PLATFORMS[language.platform], name)
     if not compiler:
         return name.endswith(".a") and "output" in language.settings
-    return compiler["name"] != "gcc" or settings["output"] != "kernels"
+    return compiler["name"] != "gcc" or settings["routed"]["language"][-1:] == ["cu"] or settings["output"] != "kernels"
 
 def _sources_info(ctx, language, settings):
     deps = [dep[GpuSourcesInfo] for dep in ctx.attr.deps]
@@ -53,7 +53,9 @@ def _sources_info(ctx, language, settings):
         for file in compiled
     ]
     part = struct(
+        archs = tuple(language.archs(ctx) if getattr(ctx.attr, "archs", None) else []),
         label = ctx.label,
+        platform = language.platform,
         rule = PLATFORMS[language.platform]["alias"],
         settings = json.encode(settings),
         tools = tuple(trees(ctx.attr.tools).items()),
@@ -68,7 +70,7 @@ def _linked(info, language, settings):
     others = [part for part in parts[1:] if part.rule == PLATFORMS[language.platform]["alias"] and links(settings, json.decode(part.settings))]
     return parts[:1] + sorted(others, key = lambda part: (part.label.package, part.label.name))
 
-def _for_plan(source, id, found, language):
+def _for_plan(source, id, variant, found, language, settings):
     return unit(
         id,
         source,
@@ -76,8 +78,11 @@ def _for_plan(source, id, found, language):
         [hash(byte) for byte in source.elems()],
         dependencies = [HEADER_LIBRARIES[name]["dependency"] for name, _ in sorted(found.header_libraries.to_list(), key = lambda pair: pair[0])],
         include_dirs = found.include_dirs.to_list() + [""],
+        includes = settings["routed"]["includes"],
         instances = "#include \"gpu-instances.h\"\n" if found.instances else "",
         kind = language.kind(source),
+        shadows = bool(found.include_dirs),
+        variant = variant,
     )
 
 def _plan(ctx, language, info, linked, lock):
@@ -86,10 +91,21 @@ def _plan(ctx, language, info, linked, lock):
     names = output_names(sources, language.platform == "shader")
     units = {}
     libraries = []
+    ways = {source: [] for source in sources}
     for part in linked:
-        own = {step_path(each.file): each for each in part.units if names[step_path(each.file)] not in units}
-        units.update({names[source]: each for source, each in own.items()})
-        libraries.append({"settings": json.decode(part.settings), "units": [_for_plan(source, names[source], own[source], language) for source in sorted(own)]})
+        settings = json.decode(part.settings)
+        way = [settings["defines"], settings["routed"]["macros"], settings["routed"]["includes"]]
+        own = {step_path(each.file): each for each in part.units}
+        planned = []
+
+        # A source that two libraries compile alike is linked once.
+        for source in [source for source in sorted(own) if way not in ways[source]]:
+            variant = len(ways[source])
+            ways[source].append(way)
+            id = names[source] + ("~{}".format(variant) if variant else "")
+            units[id] = own[source]
+            planned.append(_for_plan(source, id, variant, own[source], language, settings))
+        libraries.append({"archs": list(part.archs) if part.platform == language.platform else [], "settings": settings, "units": planned})
     plan = plan_library({
         "archs": language.archs(ctx),
         "include_dirs": [("include/" + directory).rstrip("/") for directory in info.include_dirs.to_list() + [""]],
@@ -153,6 +169,8 @@ def build_library(ctx, language):
     toolchain = ctx.toolchains[language.toolchain]
     linked = _linked(info, language, settings)
     plan, units = _plan(ctx, language, info, linked, toolchain.lock)
+    for warning in plan["warnings"]:
+        print("{}: {}".format(label, warning))  # buildifier: disable=print
     tools = _tools(ctx, toolchain, info, linked, plan)
     files = {}
     if settings["output"] == "static" and plan["host"]:

@@ -1,7 +1,9 @@
 """Each names the components that its attributes call for, so that no others are fetched."""
 
 load("@pants_gpu_tools//:trees.bzl", "TREES")
-load(":plan/packages/nvidia.bzl", "library_tree")
+load(":plan/flags.bzl", "given_for")
+load(":plan/options/nvcc.bzl", "NVCC_OPTIONS")
+load(":plan/packages/nvidia.bzl", "library_tree", "named_by_flags")
 load(":plan/registry.bzl", "HEADER_LIBRARIES")
 load(":rules.bzl", "header_library", "hip_nvidia_library", _cuda_library = "cuda_library", _hip_library = "hip_library", _shader_library = "shader_library")
 
@@ -13,8 +15,11 @@ def _tools(scope, components):
     return {name: _tree(scope + "-" + name) for name in components if _tree(scope + "-" + name)}
 
 def _cuda_tools(attributes):
-    components = [library_tree(name, attributes.get("linkage")) for name in attributes.get("libraries", [])]
-    return _tools("cuda", components + (["nvvm"] if attributes.get("lto") else []))
+    flags = attributes["flags"] if type(attributes.get("flags")) == "list" else []
+    linked = named_by_flags(given_for("libraries", flags, NVCC_OPTIONS))
+    openmp = ["gomp"] if [flag for flag in flags if "-fopenmp" in flag or "gomp" in flag] else []
+    components = [library_tree(name, attributes.get("linkage")) for name in attributes.get("libraries", []) + linked]
+    return _tools("cuda", components + openmp + (["nvvm"] if attributes.get("lto") else []))
 
 def cuda_library(name, **attributes):
     _cuda_library(name = name, tools = _cuda_tools(attributes), **attributes)

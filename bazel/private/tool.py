@@ -62,7 +62,7 @@ def bundle(job: dict[str, Any]) -> None:
     facts = []
     for part in plan["evidence"]:
         outputs = {role: _made(file).read_bytes() for role, file in part["files"].items()}
-        facts.append(image_facts(part["reader"], part["source"], outputs))
+        facts.append(image_facts(part["reader"], part["source"], outputs, part["mentions"]))
     manifest = build_manifest(
         job["label"], plan, plan["images"], facts, _demangle(plan, mangled_names(facts))
     )

@@ -46,8 +46,8 @@ def test_pants_knows_the_projects_own_python():
     def ask(*arguments):
         return output(CHECKOUT / "pants", "--no-pantsd", *arguments, cwd=CHECKOUT).split()
 
-    plan = "src/python/pants_gpu/plan"
     found = ask("dependencies", "--transitive", "tests/unit/test_cuda_plan.py")
-    assert {f"//{plan}/compilers/nvcc.py:plugin", "3rdparty/python:dev#pytest"} <= set(found)
-    assert "//src/python/pants_gpu/helpers/renumber.awk:helpers" in found
-    assert not [address for address in found if "/engine/" in address]
+    files = {address.partition(":")[0].removeprefix("//src/python/pants_gpu/") for address in found}
+    assert {"plan/compilers/nvcc.py", "helpers/renumber.awk"} <= files
+    assert "3rdparty/python:dev#pytest" in found
+    assert not [file for file in files if file.startswith("engine/")]

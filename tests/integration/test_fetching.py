@@ -1,13 +1,17 @@
 """Fetching toolchains and headers: locks, mirrors and pins."""
 
 import hashlib
+import json
 import re
+import subprocess
+import sys
 import tarfile
 import uuid
 
 import pytest
 
 from harness import CHECKOUT, DEAD_MIRROR, KERNEL, git, serving
+from pants_gpu.fetch.lock import host_platform
 
 LOCK = (CHECKOUT / "src/python/pants_gpu/locks/cuda-13.0.toml").read_text()
 USER = {
@@ -135,3 +139,39 @@ def test_a_goal_locks_another_version(repo):
     repo.run(version, lockfile, "package", "src/k")
     assert repo.manifest("src.k/k")["toolkit"] == "12.8"
     assert "locks version 12.8" in repo.fail(lockfile, "package", "src/k")
+
+
+def lock_job(tmp_path, mirror, **variables):
+    """What `gpu-lock` runs, for a channel that has one package."""
+    job = {"toolchain": "gpu-clang-format", "version": "22.1", "platforms": [host_platform()]}
+    job = {"lock": job, "store": str(tmp_path / "store"), "mirror": mirror, "retries": 0}
+    variables = {"HOME": str(tmp_path), "PYTHONPATH": str(CHECKOUT / "src/python"), **variables}
+    return subprocess.run(
+        [sys.executable, "-m", "pants_gpu.fetch"],
+        env={**variables, "PANTS_GPU_JOB": json.dumps(job)},
+        capture_output=True,
+        text=True,
+    )
+
+
+def test_a_lock_is_solved_with_the_credentials_in_netrc(tmp_path):
+    record = {"name": "clang-format", "version": "22.1", "build": "0", "build_number": 0}
+    record.update(depends=[], sha256="0" * 64, size=1, subdir=host_platform())
+    for subdir, packages in {
+        host_platform(): {"clang-format-22.1-0.tar.bz2": record},
+        "noarch": {},
+    }.items():
+        (tmp_path / subdir).mkdir()
+        index = {"info": {"subdir": subdir}, "packages": packages}
+        (tmp_path / subdir / "repodata.json").write_text(json.dumps(index))
+    with serving(tmp_path, password="me:secret") as (url, _):
+        assert "401" in lock_job(tmp_path, url).stderr
+        (tmp_path / ".netrc").write_text("machine 127.0.0.1 login me password secret\n")
+        assert 'name = "clang-format"' in lock_job(tmp_path, url).stdout
+
+
+def test_an_empty_store_of_certificates_is_a_clear_error(tmp_path):
+    (tmp_path / "none.pem").touch()
+    empty = {"SSL_CERT_FILE": str(tmp_path / "none.pem"), "SSL_CERT_DIR": str(tmp_path)}
+    said = lock_job(tmp_path, DEAD_MIRROR, **empty).stderr
+    assert "no CA certificates" in said and "panick" not in said and "Traceback" not in said

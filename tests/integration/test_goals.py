@@ -312,4 +312,6 @@ def test_every_name_in_a_message_or_the_manual_exists(described):
     assert len(set(named_fields)) > 15
     assert set(named_fields) - known == set()
     compilers = [each for platform in PLATFORMS.values() for each in platform["compilers"]]
-    assert {field for each in compilers for field in each["owned_flags"].values()} - fields == {""}
+    assert {
+        field for each in compilers for field in (o["field"] for o in each["options"])
+    } - fields == {""}

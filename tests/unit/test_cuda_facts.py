@@ -1,10 +1,13 @@
 """Kernels and variables, read from recorded outputs of nvcc."""
 
+import struct
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from pants_gpu.errors import GpuBuildError
+from pants_gpu.signatures.cubin import parameter_places
 from pants_gpu.signatures.cuda import cuda_facts
 
 FILL, SCALE = "_ZN3geo4fillE4Mode3BoxPf", "_Z5scaleIfEvPT_S0_"
@@ -12,8 +15,12 @@ FILL, SCALE = "_ZN3geo4fillE4Mode3BoxPf", "_Z5scaleIfEvPT_S0_"
 
 def kernels(outputs, role="ptx", old="", new=""):
     assert old in outputs[role]
-    facts = cuda_facts("k.cu", {**outputs, role: outputs[role].replace(old, new)})
-    return {kernel["symbol"]: kernel for kernel in facts["kernels"]}
+    found = facts({**outputs, role: outputs[role].replace(old, new)})
+    return {kernel["symbol"]: kernel for kernel in found["kernels"]}
+
+
+def facts(outputs):
+    return cuda_facts("k.cu", {role: text.encode() for role, text in outputs.items()})
 
 
 def signature(kernel):
@@ -40,29 +47,57 @@ def test_cuda_12_gives_the_same_signatures(compiler_outputs):
 
 
 def test_only_the_users_variables_are_listed(compiler_outputs):
-    [found] = cuda_facts("k.cu", compiler_outputs)["variables"]
+    [found] = facts(compiler_outputs)["variables"]
     assert (found["symbol"], found["type"], found["space"]) == ("weights", "float[4]", "constant")
 
 
-def test_a_toolkits_kernel_is_listed_only_if_it_was_asked_for(compiler_outputs):
-    assert list(kernels(compiler_outputs, "device", '"k.cu"', '".gpu/cuda/cub.h"')) == [SCALE]
+def test_a_toolkits_kernel_is_marked_unless_it_was_asked_for(compiler_outputs):
+    found = kernels(compiler_outputs, "device", '"k.cu"', '".gpu/cuda/cub.h"')
+    assert {s: k["in_toolkit"] for s, k in found.items()} == {
+        SCALE: False,
+        FILL: True,
+        "saxpy": True,
+    }
 
 
 @pytest.mark.parametrize(
-    ("role", "old", "new", "cause"),
+    ("old", "new", "kinds"),
     [
-        ("device", "__var_used__ void saxpy", "void saxpy", "saxpy is in the PTX but not"),
-        ("device", "real a,\n", "", "saxpy has 4 parameters"),
-        ("device", "real a,", "double a,", "`double a` takes 4 bytes"),
-        ("device", "real a,", "real a b,", "unexpected `b`"),
-        ("stub", "24UL", "28UL", r"saxpy has offsets \[0, 8, 16, 28\]"),
-        ("stub", "__cudaLaunchPrologue", "__renamed", "offsets None"),
-        ("ptx", ".u32 saxpy_param_3", ".u64 saxpy_param_3", "`int n` takes 8 bytes"),
+        ("__var_used__ void saxpy", "void saxpy", ["scalar", "untyped", "untyped", "untyped"]),
+        ("real a,\n", "", ["scalar", "untyped", "untyped", "untyped"]),
+        ("real a,", "double a,", ["opaque", "pointer", "pointer", "scalar"]),
+        ("real a,", "real a b,", ["scalar", "pointer", "pointer", "scalar"]),
     ],
 )
-def test_outputs_that_disagree_stop_the_build(compiler_outputs, role, old, new, cause):
-    with pytest.raises(GpuBuildError, match=rf"outputs for k\.cu disagree: .*{cause}"):
-        kernels(compiler_outputs, role, old, new)
+def test_a_type_that_does_not_fit_the_image_is_described_by_size(compiler_outputs, old, new, kinds):
+    parameters = kernels(compiler_outputs, "device", old, new)["saxpy"]["parameters"]
+    assert [p["layout"]["kind"] for p in parameters] == kinds
+    assert [(p["offset"], p["layout"]["size"]) for p in parameters] == [
+        (0, 4),
+        (8, 8),
+        (16, 8),
+        (24, 4),
+    ]
+
+
+PLACES = st.lists(st.tuples(st.integers(0, 2**16 - 1), st.integers(1, 2**14 - 1)), max_size=8)
+
+
+@given(PLACES, st.booleans(), st.binary(max_size=12))
+def test_a_cubins_records_give_the_places_in_order(places, is_large, other):
+    records = [
+        struct.pack(
+            "<BBHIHHI", 4, 0x45 if is_large else 0x17, 12, 0, n, at, size << (0 if is_large else 18)
+        )
+        for n, (at, size) in enumerate(places)
+    ]
+    others = struct.pack("<BBHBBH", 3, 0x17, 9, 4, 0x37, len(other)) + other
+    assert parameter_places(others.join(records[::-1])) == places
+
+
+@given(st.binary(max_size=64))
+def test_damaged_records_are_no_crash(data):
+    assert all(size >= 0 for _, size in parameter_places(data))
 
 
 @pytest.mark.parametrize(
@@ -91,12 +126,14 @@ def test_a_cut_short_output_never_gives_other_signatures(compiler_outputs):
     @given(st.sampled_from(["device", "stub"]), st.integers(0, 100))
     def check(role, percent):
         text = compiler_outputs[role]
-        try:
-            found = kernels({**compiler_outputs, role: text[: len(text) * percent // 100]})
-        except GpuBuildError as error:
-            assert "disagree" in str(error)
-        else:
-            assert found == whole
+        found = kernels({**compiler_outputs, role: text[: len(text) * percent // 100]})
+        for symbol, kernel in whole.items():
+            for ours, true in zip(found[symbol]["parameters"], kernel["parameters"], strict=True):
+                assert (ours["offset"], ours["size"]) == (true["offset"], true["size"])
+                assert ours["layout"] == true["layout"] or ours["layout"]["kind"] in (
+                    "opaque",
+                    "untyped",
+                )
 
     check()
 

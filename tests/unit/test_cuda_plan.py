@@ -77,7 +77,7 @@ def test_defines_and_paths_stay_text_and_reach_no_command_line():
 def test_an_awkward_source_path_reaches_no_command_line():
     steps = plan(unit={"path": "a b/$x,y;.cu"})["steps"]
     assert not set("$; ") & set("".join(steps[PTX]["commands"][-1]))
-    assert steps[PREPROCESS]["files"]["gpu-unit.cu"] == '#include "a b/$x,y;.cu"\n'
+    assert steps[PREPROCESS]["files"]["gpu-unit.cu"] == '"a b/$x,y;.cu"\n'
 
 
 def test_sources_of_one_name_get_different_seeds():
@@ -94,8 +94,8 @@ def test_only_a_source_that_uses_cutlass_gets_its_headers_and_flags():
 
 def test_an_instance_is_blamed_on_its_name_in_the_build_file():
     step = plan(unit={"instantiate": {"f32": "scale<float>"}})["steps"][PREPROCESS]
-    assert '#line 1 "instantiate[f32]"' in step["files"]["gpu-unit.cu"]
-    assert "&scale<float>;" in step["files"]["gpu-unit.cu"]
+    assert '#line 1 "instantiate[f32]"' in step["files"]["gpu-instances.cu"]
+    assert "&scale<float>;" in step["files"]["gpu-instances.cu"]
 
 
 def test_ready_made_ptx_is_checked_and_shipped_as_it_is():

@@ -5,6 +5,7 @@ import hashlib
 import io
 import json
 import os
+import shutil
 import socket
 import subprocess
 import sys
@@ -349,3 +350,16 @@ def test_an_unknown_commit_is_named_and_keeps_nothing(commit, store):
     with pytest.raises(GpuBuildError, match=f"Cannot fetch commit {'1' * 40} from file:"):
         ensure_tree({**commit[0], "commit": "1" * 40}, store, Network(retries=1))
     assert contents(store) == {}
+
+
+@pytest.mark.parametrize("kind", ["conda", "url"])
+def test_an_archive_that_is_damaged_in_the_store_is_fetched_again(tmp_path, kind):
+    content, served = PACKAGE if kind == "conda" else tar(HEADERS), tmp_path / "served"
+    (served / "noarch").mkdir(parents=True)
+    for name in ("a.tar", "noarch/p-1-0.tar.bz2"):
+        (served / name).write_bytes(content)
+    source, store = pinned(kind, content, served.as_uri()), tmp_path / "store"
+    shutil.rmtree(ensure_tree(source, store, Network(served.as_uri())))
+    (archive,) = (path for path in (store / "archives").iterdir() if path.suffix != ".lock")
+    archive.write_bytes(content[:20])
+    assert (ensure_tree(source, store, Network(served.as_uri())) / WANTED["expect"]).is_file()

@@ -91,7 +91,7 @@ def test_any_chain_of_aliases_gives_the_canonical_type(chain, name):
     assert (types.layout(top)["const"], types.layout(top)["to"]["dtype"]) == (const, "float32")
 
 
-def test_a_code_object_that_contradicts_the_debug_types_fails_loudly():
+def test_a_code_object_that_contradicts_the_debug_types_is_described_by_size():
     ir = """\
 define protected amdgpu_kernel void @k(i32 %0) #0 !dbg !1 {
 !1 = distinct !DISubprogram(name: "k", type: !2)
@@ -99,11 +99,11 @@ define protected amdgpu_kernel void @k(i32 %0) #0 !dbg !1 {
 !3 = !{null, !4}
 !4 = !DIBasicType(name: "int", size: 32, encoding: DW_ATE_signed)
 """
-    (kernel,) = hip_facts("a.hip", {"ir": ir, "notes": notes({"k": [4]})})["kernels"]
-    assert kernel["parameters"][0]["type"] == "int"
-    for sizes in ([8], [4, 4]):
-        with pytest.raises(GpuBuildError, match="disagree"):
-            hip_facts("a.hip", {"ir": ir, "notes": notes({"k": sizes})})
+    for sizes, kinds in (([4], ["scalar"]), ([8], ["opaque"]), ([4, 4], ["opaque"] * 2)):
+        outputs = {"ir": ir.encode(), "notes": notes({"k": sizes}).encode()}
+        (kernel,) = hip_facts("a.hip", outputs)["kernels"]
+        layouts = [(p["layout"]["kind"], p["layout"]["size"]) for p in kernel["parameters"]]
+        assert layouts == list(zip(kinds, sizes))
 
 
 @pytest.mark.parametrize(

@@ -40,7 +40,7 @@ def step(name="a", command=".gpu/t/bin/cc", **more):
         (lambda: model.dependency("d", trees=["a"], link_dirs=[".gpu/b/lib"]), "outside its trees"),
         (lambda: tree_owners([CUDA, {**CUDA, "scope": "other"}]), "cuda and other both have"),
         (lambda: model.unit("a/b", "b.cu", b"b.cu"), "cannot name the outputs"),
-        (lambda: model.compiler("c", ["cu"], None), "each with its dot"),
+        (lambda: model.compiler("c", ["cu"], None, takes=[]), "each with its dot"),
         (lambda: step(command=".gpu/other/bin/cc"), "does not mount its tree"),
         (lambda: model.output(step(), "other"), "does not make other"),
         (lambda: model.ordered_steps([step(), step(heavy=True)]), "Two different steps"),

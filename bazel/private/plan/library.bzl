@@ -1,16 +1,16 @@
 """Written by build-support/starlark.py from plan/library.py. Edit that."""
 
-load(':plan/link.bzl', 'link_host')
+load(':plan/compilers/gcc.bzl', 'GCC')
+load(':plan/link.bzl', 'link_host', 'user_link')
 load(':plan/model.bzl', 'Compiler', 'Dependency', 'Host', 'Job', 'Plan', 'Unit', 'Work', 'evidence', 'merged', 'ordered_steps', 'work')
 load(':plan/names.bzl', 'mount', 'unique')
 load(':plan/platforms/model.bzl', 'Platform', 'Request')
 load(':plan/registry.bzl', 'PLATFORMS')
 load(':plan/settings.bzl', 'Settings', 'as_linked', 'checked_settings')
+load(':plan/warnings.bzl', 'unused_settings')
 
 def settings_for(platform, label, fields):
-    compilers = platform['compilers']
-    owned = {flag: field for each in compilers for flag, field in each['owned_flags'].items()}
-    return checked_settings(label, fields, owned)
+    return checked_settings(label, fields, platform['compilers'][0]['options'])
 
 def compiler_for(platform, source):
     fits = {len(suffix): each for each in platform['compilers'] for suffix in each['suffixes'] if source.endswith(suffix)}
@@ -19,30 +19,37 @@ def compiler_for(platform, source):
 def _is_archive(unit):
     return unit['source'].endswith('.a')
 
-def _compiler(request, unit):
-    platform = PLATFORMS[request['platform']]
-    return compiler_for(platform, unit['source']) or platform['compilers'][0]
+def _compiler(request, job, unit):
+    platform, given = (PLATFORMS[request['platform']], job['settings']['routed']['language'])
+    found = compiler_for(platform, unit['source']) or platform['compilers'][0]
+    if given and found['editor']:
+        return platform['compilers'][0] if given[-1] == 'cu' else GCC
+    return found
 
 def _jobs(request):
     platform, consumer = (PLATFORMS[request['platform']], request['libraries'][0]['settings'])
     archs = platform['archs'](request)
     jobs = []
     for index, library in enumerate(request['libraries']):
-        job = {'id': 'library-{}'.format(index), 'label': request['label'], 'settings': as_linked(consumer, library['settings']), 'archs': archs, 'toolkit': request['toolkit'], 'dependencies': platform['dependencies'](request, library['settings']), 'for_host': consumer['output'] != 'kernels'}
+        own = library['archs'] and (not library['settings']['rdc'])
+        alone = dict(request) | {'libraries': [library], 'archs': library['archs']}
+        job = {'id': 'library-{}'.format(index), 'label': request['label'], 'settings': as_linked(consumer, library['settings']), 'archs': platform['archs'](alone) if own else archs, 'toolkit': request['toolkit'], 'dependencies': platform['dependencies'](request, library['settings']), 'for_host': consumer['output'] != 'kernels'}
         jobs.append((job, [unit for unit in library['units'] if not _is_archive(unit)]))
     return jobs
 
-def _host_library(request, jobs, linked, archives):
+def _host_library(request, jobs, linked, archives, words):
     dependencies = [each for job, _ in jobs for each in job['dependencies']]
     dependencies += [each for _, units in jobs for unit in units for each in unit['dependencies']]
     dependencies += PLATFORMS[request['platform']]['runtime'](request)
-    built, host = link_host(request['name'], jobs[0][0], linked['objects'], archives, dependencies)
+    openmp = request['toolkit']['components'].get('openmp')
+    if openmp and jobs[0][0]['settings']['output'] == 'shared' and ('-fopenmp' in words):
+        dependencies.append(openmp)
+    built, host = link_host(request['name'], jobs[0][0], linked['objects'], archives, dependencies, words)
     if host['output'] == 'static':
         if request['include_dirs']:
             host['include_dirs'] = request['include_dirs']
         return (merged([work(linked['steps']), built]), host)
-    own = {unit['source']: True for unit in jobs[0][1]}
-    functions = [evidence(each['source'], 'host', 'host', {'object': each['artifact']}) for each in linked['objects'] if each['source'] in own]
+    functions = [evidence(each['source'], 'host', 'host', {'object': each['artifact']}) for each in linked['objects'][:len(jobs[0][1])]]
     return (merged([work(linked['steps'], evidence=functions), built]), host)
 
 def _archs_in(built, job):
@@ -56,12 +63,16 @@ def plan_library(request):
     platform, jobs = (PLATFORMS[request['platform']], _jobs(request))
     job = jobs[0][0]
     archives = [unit for each in request['libraries'] for unit in each['units'] if _is_archive(unit)]
-    compiled = merged([_compiler(request, unit)['compile'](its, unit) for its, units in jobs for unit in units])
+    compiled = merged([_compiler(request, its, unit)['compile'](its, unit) for its, units in jobs for unit in units])
     built = platform['link'](request['name'], job, compiled, archives)
+    compilers = [_compiler(request, job, unit) for unit in jobs[0][1]]
+    warnings = unused_settings(job, compilers, request['libraries'][0]['settings']['lto'])
     host = None
     if job['for_host'] and (built['objects'] or archives):
-        built, host = _host_library(request, jobs, built, archives)
-    return {'platform': platform['name'], 'toolkit': platform['release'](request), 'archs': _archs_in(built, job), 'steps': ordered_steps(built['steps']), 'images': built['images'], 'evidence': built['evidence'], 'extras': built['extras'], 'device_linked': job['settings']['rdc'] and (not job['for_host']), 'host': host, 'demangler': platform['demangler'], 'disassembler': platform['disassembler']}
+        user = user_link(job, [its['settings']['routed'] for its, _ in jobs], archives)
+        built, host = _host_library(request, jobs, built, archives, user['words'])
+        warnings += user['warnings']
+    return {'platform': platform['name'], 'toolkit': platform['release'](request), 'archs': _archs_in(built, job), 'steps': ordered_steps(built['steps']), 'images': built['images'], 'evidence': built['evidence'], 'extras': built['extras'], 'device_linked': job['settings']['rdc'] and (not job['for_host']), 'host': host, 'demangler': platform['demangler'], 'disassembler': platform['disassembler'], 'warnings': warnings}
 EditorCommand = dict
 
 def _moved(dependency, places):
@@ -81,7 +92,7 @@ def editor_commands(request, places):
         job['toolkit'] = dict(job['toolkit']) | {'components': moved}
         job['dependencies'] = [_moved(each, places) for each in job['dependencies']]
         for unit in units:
-            editor = _compiler(request, unit)['editor']
+            editor = _compiler(request, job, unit)['editor']
             if editor:
                 own = [_moved(each, places) for each in unit['dependencies']]
                 arguments, dependencies = editor(job, dict(unit) | {'dependencies': own})

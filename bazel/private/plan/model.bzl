@@ -1,5 +1,6 @@
 """Written by build-support/starlark.py from plan/model.py. Edit that."""
 
+load(':plan/flags.bzl', 'Option')
 load(':plan/names.bzl', 'mount', 'path_hash', 'tree_of', 'unique')
 load(':plan/settings.bzl', 'Settings')
 LOG = 'log'
@@ -13,10 +14,10 @@ def dependency(name, *, trees=(), include_dirs=(), defines=(), includes=(), comp
     return {'name': name, 'trees': list(trees), 'include_dirs': list(include_dirs), 'defines': list(defines), 'includes': list(includes), 'compile_flags': dict(compile_flags or {}), 'link_dirs': list(link_dirs), 'link_flags': list(link_flags), 'needs': list(needs), 'ships': list(ships), 'heavy': heavy}
 Unit = dict
 
-def unit(id, source, source_bytes, *, kind='', defines=(), include_dirs=(), instances='', dependencies=()):
+def unit(id, source, source_bytes, *, variant=0, kind='', defines=(), include_dirs=(), includes=(), shadows=False, mentions=(), instances='', dependencies=()):
     if not id or '/' in id:
         fail('`{}` cannot name the outputs of {}.'.format(id, source))
-    return {'id': id, 'source': source, 'path_hash': path_hash(source_bytes), 'kind': kind, 'defines': list(defines), 'include_dirs': list(include_dirs), 'instances': instances, 'dependencies': list(dependencies)}
+    return {'id': id, 'source': source, 'path_hash': path_hash(list(source_bytes) + list([variant] if variant else [])), 'variant': variant, 'kind': kind, 'defines': list(defines), 'include_dirs': list(include_dirs), 'includes': list(includes), 'shadows': shadows, 'mentions': list(mentions), 'instances': instances, 'dependencies': list(dependencies)}
 Artifact = dict
 Step = dict
 
@@ -39,8 +40,8 @@ def image(source, arch, file, artifact):
     return {'source': source, 'arch': arch, 'file': file, 'artifact': artifact}
 Evidence = dict
 
-def evidence(source, arch, reader, files):
-    return {'source': source, 'arch': arch, 'reader': reader, 'files': dict(files)}
+def evidence(source, arch, reader, files, mentions=()):
+    return {'source': source, 'arch': arch, 'reader': reader, 'files': dict(files), 'mentions': list(mentions)}
 Object = dict
 Work = dict
 
@@ -54,10 +55,10 @@ Toolkit = dict
 Job = dict
 Compiler = dict
 
-def compiler(name, suffixes, compile, *, marker='', owned_flags=None, editor=None):
+def compiler(name, suffixes, compile, *, takes, marker='', options=(), editor=None):
     if not suffixes or not all([suffix.startswith('.') for suffix in suffixes]):
         fail('The compiler {} needs suffixes, each with its dot.'.format(name))
-    return {'name': name, 'suffixes': list(suffixes), 'marker': marker, 'owned_flags': dict(owned_flags or {}), 'compile': compile, 'editor': editor}
+    return {'name': name, 'suffixes': list(suffixes), 'marker': marker, 'options': list(options), 'takes': list(takes), 'compile': compile, 'editor': editor}
 Tool = dict
 
 def tool(command):

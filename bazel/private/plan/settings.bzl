@@ -1,25 +1,15 @@
 """Written by build-support/starlark.py from plan/settings.py. Edit that."""
 
+load(':plan/flags.bzl', 'Flags', 'Option', 'no_flags', 'route_flags')
 Settings = dict
-DEFAULTS = {'debug_info': 'none', 'defines': [], 'fast_math': False, 'flags': [], 'heavy': False, 'instantiate': {}, 'libraries': [], 'linkage': 'dynamic', 'lto': False, 'macos_version_min': '', 'max_registers': None, 'metal_std': '', 'optimization': 'speed', 'output': 'kernels', 'rdc': False, 'std': 'c++17', 'target_env': 'vulkan1.0', 'warnings_as_errors': False, 'exact_lines': False}
+DEFAULTS = {'debug_info': 'none', 'defines': [], 'fast_math': False, 'flags': [], 'heavy': False, 'instantiate': {}, 'libraries': [], 'linkage': 'dynamic', 'lto': False, 'macos_version_min': '', 'max_registers': None, 'metal_std': '', 'optimization': 'speed', 'output': 'kernels', 'rdc': False, 'std': 'c++17', 'target_env': 'vulkan1.0', 'warnings_as_errors': False, 'exact_lines': False, 'routed': no_flags()}
 _CHOICES = {'debug_info': ['none', 'lines', 'full'], 'linkage': ['dynamic', 'static'], 'optimization': ['none', 'size', 'speed'], 'output': ['kernels', 'shared', 'static'], 'std': ['c++11', 'c++14', 'c++17', 'c++20'], 'target_env': ['vulkan1.0', 'vulkan1.1', 'vulkan1.2', 'vulkan1.3', 'vulkan1.4']}
 _LETTERS = 'abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_'
-_SHELL_ACTS_ON = ['$', '`', ';', '&', '|', '<', '>', '(', ')', '"', "'", '\\', '*', '\n']
 
 def _is_identifier(text):
     return text != '' and text[0] in _LETTERS and (text.strip(_LETTERS + '0123456789') == '')
 
-def _check_flag(label, flag, owned):
-    for pattern, field in owned.items():
-        is_prefix = pattern.endswith('*') and flag.startswith(pattern[:-1])
-        if is_prefix or flag.split('=')[0].split(' ')[0] == pattern:
-            fix = 'Use the `{}` field instead.'.format(field) if field else 'Remove it.'
-            fail('{} has `{}` in `flags`, but the rule owns that flag.\n{}'.format(label, flag, fix))
-    special = [character for character in _SHELL_ACTS_ON if character in flag]
-    if special and (not flag.startswith('-D')):
-        fail("{} has `{}` in `flags`, and the compiler's shell would act on its `{}`.\nRemove it.".format(label, flag, special[0]))
-
-def checked_settings(label, fields, owned_flags):
+def checked_settings(label, fields, options):
     values = dict(DEFAULTS) | dict({k: v for k, v in fields.items() if k in DEFAULTS and v != None})
     for field, choices in _CHOICES.items():
         if values[field] not in choices:
@@ -35,11 +25,7 @@ def checked_settings(label, fields, owned_flags):
             fail('{} has `{}`: `{}` in `instantiate`.\nMap a Python name to a C++ one, such as `scale_f32`: `scale<float>`.'.format(label, name, expression))
     if settings['max_registers'] not in [None] + list(range(16, 256)):
         fail('{} has `max_registers` set to {}.\nUse a number from 16 to 255.'.format(label, settings['max_registers']))
-    previous = ''
-    for flag in settings['flags']:
-        passes_on = previous.startswith('-X') and '=' not in previous
-        _check_flag(label, flag, {} if passes_on or previous.endswith('-options') else owned_flags)
-        previous = flag
+    settings['routed'] = route_flags(label, settings['flags'], options)
     return settings
 
 def check_python_module(label, name):

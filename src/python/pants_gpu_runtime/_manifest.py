@@ -88,8 +88,13 @@ class Symbol(TypedDict):
     archs: dict[str, dict[str, int]]
 
 
-class Kernel(Symbol):
+class _Kernel(Symbol):
     parameters: list[KernelParameter]
+
+
+class Kernel(_Kernel, total=False):
+    # Those of its parameters in each image, if the images differ.
+    offsets: dict[str, list[int]]
 
 
 class Variable(Symbol, Value):

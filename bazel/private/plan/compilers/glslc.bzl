@@ -3,11 +3,11 @@
 load(':plan/compilers/common.bzl', 'as_argument', 'define_flags', 'search_flags', 'unit_step')
 load(':plan/model.bzl', 'Job', 'Step', 'Unit', 'Work', 'compiler', 'evidence', 'image', 'output', 'work')
 load(':plan/names.bzl', 'mounts')
+load(':plan/options/glslc.bzl', 'GLSLC_OPTIONS')
 load(':plan/packages/model.bzl', 'solve', 'toolchain', 'tree')
 SHADERC = toolchain('shader', 'shaderc', '2026.3', lambda version, platform: [solve('glslc', ['shaderc=' + version, 'spirv-tools'])], {'glslc': tree('glslc', 'shaderc {}', {'keep': ['bin/glslc', 'bin/spirv-val', 'bin/spirv-dis', 'lib/*.so*']})})
 SHADER_STAGES = list(('vert', 'frag', 'comp', 'geom', 'tesc', 'tese', 'mesh', 'task')) + list(('rgen', 'rint', 'rahit', 'rchit', 'rmiss', 'rcall'))
 UNKNOWN_STAGE = 'unknown'
-_OWNED_FLAGS = {'--target-env': 'target_env', '-E': '', '-I*': 'include_dirs', '-O*': 'optimization', '-S': '', '-Werror': 'warnings_as_errors', '-c': '', '-fshader-stage': '', '-g': 'debug_info', '-o': '', '-x': ''}
 
 def stage_in_name(path):
     endings = path.split('/')[-1].split('.')[1:]
@@ -19,8 +19,9 @@ def _spirv_step(job, unit, stage, flags):
     command = ['.gpu/glslc/bin/glslc', '--target-env=' + env]
     command += ['-fshader-stage=' + unit['kind']] if unit['kind'] else []
     if unit['source'].endswith('.hlsl'):
-        command += ['-x', 'hlsl', '-fhlsl-iomap']
-    command += define_flags(job, unit, []) + search_flags(unit, []) + job['settings']['flags']
+        command += ['-x', 'hlsl', '-fhlsl-iomap', '-fauto-bind-uniforms']
+    command += define_flags(job, unit, []) + search_flags(unit, [])
+    command += job['settings']['routed']['compile']
     command += list(flags) + [as_argument(unit['source']), '-o', 'unit.spv']
     check = ['.gpu/glslc/bin/spirv-val', '--target-env', env, '--scalar-block-layout', 'unit.spv']
     tools = mounts(['glslc'])
@@ -38,4 +39,4 @@ def _compile(job, unit):
     names = _spirv_step(job, unit, 'names', ['-O0', '-w'])
     env = settings['target_env']
     return work([module, names], images=[image(source, env, unit['id'] + '.spv', output(module, 'unit.spv'))], evidence=[evidence(source, env, 'spirv', {'spirv': output(names, 'unit.spv')})])
-GLSLC = compiler('glslc', ['.' + suffix for suffix in list(SHADER_STAGES) + ['glsl', 'hlsl']], _compile, owned_flags=_OWNED_FLAGS)
+GLSLC = compiler('glslc', ['.' + suffix for suffix in list(SHADER_STAGES) + ['glsl', 'hlsl']], _compile, takes=['defines', 'optimization', 'target_env'], options=GLSLC_OPTIONS)

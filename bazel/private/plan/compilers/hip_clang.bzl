@@ -1,10 +1,10 @@
 """Written by build-support/starlark.py from plan/compilers/hip_clang.py. Edit that."""
 
-load(':plan/compilers/common.bzl', 'HOST', 'define_flags', 'dependencies_of', 'editor_flags', 'flags_for', 'host_flags', 'include_flags', 'search_flags', 'trees_in', 'unit_step', 'wrapper')
+load(':plan/compilers/common.bzl', 'HOST', 'define_flags', 'dependencies_of', 'editor_flags', 'flags_for', 'host_flags', 'include_flags', 'main_file', 'search_flags', 'trees_in', 'unit_step')
 load(':plan/model.bzl', 'LOG', 'Artifact', 'Dependency', 'Image', 'Job', 'Step', 'Unit', 'Work', 'compiler', 'evidence', 'image', 'merged', 'output', 'work')
 load(':plan/names.bzl', 'mounts')
+load(':plan/options/clang.bzl', 'CLANG_OPTIONS')
 load(':plan/packages/rocm.bzl', 'llvm')
-_OWNED_FLAGS = {'--offload-arch': 'archs', '--offload-device-only': '', '--rocm-path': '', '-E': '', '-I*': 'include_dirs', '-O*': 'optimization', '-S': '', '-c': 'output', '-cuid': '', '-ffast-math': 'fast_math', '-fgpu-rdc': 'rdc', '-g': 'debug_info', '-isystem': 'include_dirs', '-mcpu': 'archs', '-o': '', '-shared': 'output', '-std': 'std', '-x': ''}
 PRINT_NOTES = [llvm('llvm-readelf'), '--notes', '--dyn-syms', 'unit.hsaco']
 
 def bundling(images):
@@ -23,14 +23,14 @@ def _clang(job, unit, archs):
     command = [llvm('clang'), '-x', 'hip', '-std=' + settings['std']]
     command += ['--offload-arch=' + arch for arch in archs]
     command += ['-fgpu-rdc'] if settings['rdc'] else []
-    command += flags_for('hip_clang', dependencies) + include_flags(dependencies)
+    command += flags_for('hip_clang', dependencies) + include_flags(unit, dependencies)
     command += ['-no-canonical-prefixes', '-ffile-compilation-dir=.', '-cuid=' + unit['path_hash']]
     command += define_flags(job, unit, dependencies) + search_flags(unit, dependencies)
     command += ['-ffast-math'] if settings['fast_math'] else []
-    return list(command) + list(settings['flags']) + ['gpu-unit.hip']
+    return list(command) + list(settings['routed']['compile']) + [main_file(unit, 'gpu-unit.hip')[0]]
 
 def _reading_step(job, unit, arch, stage, commands, file, inputs):
-    tools, files = (trees_in(_dependencies(job, unit)), {'gpu-unit.hip': wrapper(unit)})
+    tools, files = (trees_in(_dependencies(job, unit)), main_file(unit, 'gpu-unit.hip')[1])
     return unit_step(job, unit, arch, stage, commands, [file], tools, reads=True, inputs=inputs, files=files)
 
 def _device(job, unit, arch):
@@ -81,5 +81,5 @@ def _editor(job, unit):
     dependencies, arch = (_dependencies(job, unit), job['archs'][-1]['arch'])
     words = ['-xhip', '--offload-device-only', '--offload-arch=' + arch, '-nogpulib']
     words += ['-std=' + job['settings']['std']] + list(flags_for('hip_clang', dependencies))
-    return (words + include_flags(dependencies) + editor_flags(job, unit, dependencies), dependencies)
-HIP_CLANG = compiler('hip_clang', ['.hip', '.hip.cpp'], _compile, owned_flags=_OWNED_FLAGS, editor=_editor)
+    return (words + editor_flags(job, unit, dependencies), dependencies)
+HIP_CLANG = compiler('hip_clang', ['.hip', '.hip.cpp'], _compile, takes=['defines', 'fast_math', 'optimization', 'std'], options=CLANG_OPTIONS, editor=_editor)

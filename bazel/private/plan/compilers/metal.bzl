@@ -15,10 +15,11 @@ def _compile(job, unit):
     command += ['-std=' + settings['metal_std']] if settings['metal_std'] else []
     if settings['macos_version_min']:
         command.append('-mmacosx-version-min=' + settings['macos_version_min'])
-    command += define_flags(job, unit, []) + search_flags(unit, []) + settings['flags']
+    command += define_flags(job, unit, []) + search_flags(unit, [])
+    command += settings['routed']['compile']
     command += [as_argument(unit['source']), '-o', 'unit.air']
     tools = mounts(['metal'])
     made = unit_step(job, unit, 'metal', 'air', [command], ['unit.air'], tools, reads=True)
     artifact = output(made, 'unit.air')
     return work([made], objects=[{'source': unit['source'], 'artifact': artifact, 'relocatable': True}])
-METAL = compiler('metal', ['.metal'], _compile, owned_flags={'-mmacosx-version-min': 'macos_version_min'})
+METAL = compiler('metal', ['.metal'], _compile, takes=['defines', 'macos_version_min', 'metal_std', 'optimization'])

@@ -1,15 +1,15 @@
 """Written by build-support/starlark.py from plan/compilers/nvcc.py. Edit that."""
 
 load(':plan/helpers.bzl', 'PROGRAMS')
-load(':plan/compilers/common.bzl', 'define_flags', 'dependencies_of', 'editor_flags', 'flags_for', 'host_flags', 'include_flags', 'is_macro', 'macros_among', 'search_flags', 'trees_in', 'unit_step', 'wrapper')
+load(':plan/compilers/common.bzl', 'define_flags', 'dependencies_of', 'editor_flags', 'flags_for', 'host_flags', 'main_file', 'search_flags', 'trees_in', 'unit_step')
 load(':plan/compilers/ptxas.bzl', 'archs_of', 'images_from_ptx', 'nvcc_command')
 load(':plan/model.bzl', 'Artifact', 'Dependency', 'Job', 'Step', 'Unit', 'Work', 'compiler', 'output', 'step', 'work')
 load(':plan/names.bzl', 'mounts', 'unique')
-_OWNED_FLAGS = {'--compile': 'output', '--cubin': '', '--device-c': 'rdc', '--device-debug': 'debug_info', '--dlink-time-opt': 'lto', '--fatbin': '', '--preprocess': '', '--system-include': 'include_dirs', '--frandom-seed': '', '--generate-code': 'archs', '--generate-line-info': 'debug_info', '--gpu-architecture': 'archs', '--gpu-code': 'archs', '--include-path': 'include_dirs', '--maxrregcount': 'max_registers', '--optimize': 'optimization', '--options-file': '', '--output-file': '', '--ptx': '', '--relocatable-device-code': 'rdc', '--shared': 'output', '--std': 'std', '--use_fast_math': 'fast_math', '--compiler-bindir': '', '-E': '', '-G': 'debug_info', '-I*': 'include_dirs', '-O*': 'optimization', '-arch': 'archs', '-c': 'output', '-ccbin': '', '-code': 'archs', '-cubin': '', '-dc': 'rdc', '-dlto': 'lto', '-fatbin': '', '-frandom-seed': '', '-g': 'debug_info', '-gencode': 'archs', '-isystem': 'include_dirs', '-lineinfo': 'debug_info', '-maxrregcount': 'max_registers', '-o': '', '-optf': '', '-ptx': '', '-rdc': 'rdc', '-shared': 'output', '-std': 'std', '-use_fast_math': 'fast_math'}
+load(':plan/options/nvcc.bzl', 'NVCC_OPTIONS')
 _SAFE = 'abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789./-_'
 _CUDA = mounts(['cuda'])
 _AWK = '.gpu/cuda/bin/awk'
-_READ = ['-Xcompiler=-no-canonical-prefixes,-fno-canonical-system-headers,@gpu-unit.rsp', 'gpu-unit.cu']
+_READ = ['-Xcompiler=-no-canonical-prefixes,-fno-canonical-system-headers,@gpu-unit.rsp', '@gpu-unit.cu']
 _SPLITTABLE_TOOLKITS = ['12.9', '13.0']
 
 def _plain(path):
@@ -25,21 +25,32 @@ def _front_end(job, unit):
 
 def _naming(job, unit):
     name = _plain(unit['source'])
-    if name != unit['source']:
+    if name != unit['source'] or unit['variant']:
         name = '{}/{}'.format(unit['path_hash'], name)
     flags = ['-Xcudafe=--orig_src_path_name={},--orig_src_file_name={}'.format(name, name)]
     seeded = [int(part) for part in job['toolkit']['version'].split('.')[:2]] >= [12, 9]
     return flags + (['--frandom-seed=' + name] if seeded else [])
 
-def _macros(job, unit):
-    defined = define_flags(job, unit, dependencies_of(job, unit))
-    return defined + macros_among(job['settings']['flags'])
+def _reading_files(main, words):
+    lists = {'gpu-unit.cu': _response_file([main]), 'gpu-unit.rsp': _response_file(words)}
+    return {'@gpu-unit.cu': ''} | dict(lists)
+
+def _first_lines(job, unit):
+    theirs = ['<{}>'.format(name) for each in dependencies_of(job, unit) for name in each['includes']]
+    own = ['"{}"'.format(name) for name in unit['includes']]
+    return ''.join(['#include {}\n'.format(name) for name in theirs + own])
+
+def _read(job, unit):
+    return (['-include', 'gpu-first.h'] if _first_lines(job, unit) else []) + _READ
 
 def _reading_step(job, unit, arch, stage, commands, outputs, inputs):
     dependencies = dependencies_of(job, unit)
-    first = ''.join(['#include <{}>\n'.format(name) for each in dependencies for name in each['includes']])
-    words = _macros(job, unit) + search_flags(unit, dependencies)
-    return unit_step(job, unit, arch, stage, commands, outputs, dict(trees_in(dependencies)) | dict(_CUDA), reads=True, inputs=inputs, files={'gpu-unit.cu': first + wrapper(unit), 'gpu-unit.rsp': _response_file(words)}, light=stage == 'preprocess')
+    main, files = main_file(unit, 'gpu-instances.cu')
+    words = define_flags(job, unit, dependencies) + search_flags(unit, dependencies)
+    files.update(_reading_files(main, words + (['-fmax-include-depth=201'] if files else [])))
+    first = _first_lines(job, unit)
+    files.update({'gpu-first.h': first} if first else {})
+    return unit_step(job, unit, arch, stage, commands, outputs, dict(trees_in(dependencies)) | dict(_CUDA), reads=True, inputs=inputs, files=files, light=stage == 'preprocess')
 
 def _object(job, unit):
     settings, archs = (job['settings'], archs_of(job))
@@ -49,30 +60,29 @@ def _object(job, unit):
     for each in archs:
         code = each['virtual'].replace('compute_', 'lto_') if settings['lto'] else each['arch']
         targets.append('-gencode=arch={},code={}'.format(each['virtual'], code))
-    command += list(unique(targets)) + ['--objdir-as-tempdir', '-c'] + list(_READ) + ['-o', 'unit.o']
+    command += list(unique(targets)) + ['--objdir-as-tempdir', '-c'] + list(_read(job, unit)) + ['-o', 'unit.o']
     title = ', '.join([each['arch'] for each in archs])
     made = _reading_step(job, unit, title, 'object', [command], ['unit.o'], {})
     artifact, rdc = (output(made, 'unit.o'), settings['rdc'])
     return work([made], objects=[{'source': unit['source'], 'artifact': artifact, 'relocatable': rdc}])
 
 def _preprocess(job, unit, virtual):
-    return list(_front_end(job, unit)) + ['-gencode=arch={},code={}'.format(virtual, virtual), '-E'] + list(_READ)
+    return list(_front_end(job, unit)) + ['-gencode=arch={},code={}'.format(virtual, virtual), '-E']
 
 def _prelude(job, unit, virtual):
     settings = job['settings']
-    flags = [flag for flag in settings['flags'] if not is_macro(flag)]
-    reaches_gcc = any(['include' in flag or 'compiler' in flag for flag in flags])
+    reaches_gcc = unit['shadows'] or any(['compiler' in word for word in settings['routed']['compile']])
     can_split = job['toolkit']['version'] in _SPLITTABLE_TOOLKITS
     if reaches_gcc or settings['debug_info'] != 'none' or (not can_split):
         return None
     sharers = [job['id']] + list([each['name'] for each in unit['dependencies']])
-    return step('{}/{}.prelude'.format(unit['id'] if unit['defines'] else '+'.join(sharers), virtual), "CUDA's headers", virtual, 'prelude', [list(_preprocess(job, unit, virtual)) + ['-Xcompiler=-dD', '-o', 'both.cup'], [_AWK, PROGRAMS['split_prelude.awk'], 'both.cup']], ['prelude.cup', 'prelude.h'], _CUDA, files={'gpu-unit.cu': '', 'gpu-unit.rsp': _response_file(_macros(job, unit))})
+    return step('{}/{}.prelude'.format(unit['id'] if unit['defines'] else '+'.join(sharers), virtual), "CUDA's headers", virtual, 'prelude', [list(_preprocess(job, unit, virtual)) + list(_READ) + ['-Xcompiler=-dD', '-o', 'both.cup'], [_AWK, PROGRAMS['split_prelude.awk'], 'both.cup']], ['prelude.cup', 'prelude.h'], _CUDA, files=_reading_files('./@gpu-unit.cu', define_flags(job, unit, dependencies_of(job, unit))))
 
 def _renumbers(job):
     return job['settings']['debug_info'] == 'none' and (not job['settings']['exact_lines'])
 
 def _preprocess_step(job, unit, virtual, prelude):
-    command = _preprocess(job, unit, virtual)
+    command = _preprocess(job, unit, virtual) + _read(job, unit)
     command += ['-Xcompiler=-imacros,.gpu-prelude.h'] if prelude else []
     commands, outputs = ([list(command) + ['-o', 'unit.cup']], ['unit.cup'])
     if _renumbers(job):
@@ -115,7 +125,7 @@ def _editor(job, unit):
     words += ['-include', '__clang_cuda_runtime_wrapper.h']
     for directory in toolkit['include_dirs']:
         words += ['-isystem', directory, '-isystem', directory + '/cccl']
-    words += list(include_flags(dependencies)) + ['--cuda-host-only', '--no-cuda-version-check']
+    words += ['--cuda-host-only', '--no-cuda-version-check']
     words += ['-std=' + job['settings']['std']] + list(editor_flags(job, unit, dependencies))
     return (words, [toolkit] + list(dependencies))
-NVCC = compiler('nvcc', ['.cu'], _compile, owned_flags=_OWNED_FLAGS, editor=_editor)
+NVCC = compiler('nvcc', ['.cu'], _compile, takes=['defines', 'fast_math', 'max_registers', 'optimization', 'std'], options=NVCC_OPTIONS, editor=_editor)

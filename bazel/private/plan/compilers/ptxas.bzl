@@ -1,6 +1,6 @@
 """Written by build-support/starlark.py from plan/compilers/ptxas.py. Edit that."""
 
-load(':plan/compilers/common.bzl', 'is_macro', 'unit_step')
+load(':plan/compilers/common.bzl', 'unit_step')
 load(':plan/model.bzl', 'LOG', 'Arch', 'Artifact', 'Job', 'Step', 'Unit', 'Work', 'compiler', 'evidence', 'image', 'merged', 'output', 'source_of', 'work')
 load(':plan/names.bzl', 'mounts')
 load(':plan/settings.bzl', 'Settings')
@@ -18,7 +18,7 @@ def nvcc_command(settings, home):
         command.append('-maxrregcount={}'.format(settings['max_registers']))
     if settings['warnings_as_errors']:
         command.append('-Werror=all-warnings')
-    return command + [flag for flag in settings['flags'] if not is_macro(flag)]
+    return command + settings['routed']['compile']
 
 def archs_of(job):
     rdc = job['settings']['rdc']
@@ -33,6 +33,7 @@ def _cubin_step(job, unit, arch, ptx):
 
 def _fatbin(job, unit, built):
     command = ['.gpu/cuda/bin/fatbinary', '-64', '--create=unit.fatbin']
+    command += job['settings']['routed']['fatbin']
     inputs = {each['arch']: each['artifact'] for each in built['images']}
     for arch in inputs:
         kind, code = arch.split('_')
@@ -47,14 +48,14 @@ def _image(job, unit, arch, steps, made):
     if 'lto' not in made and arch.startswith('sm_'):
         cubin = _cubin_step(job, unit, arch, artifact)
         steps, artifact = (list(steps) + [cubin], output(cubin, 'unit.cubin'))
-        files['usage'] = output(cubin, LOG)
+        files.update({'usage': output(cubin, LOG), 'cubin': artifact})
     elif artifact['unit']:
         cubin = _cubin_step(job, unit, arch.replace('compute_', 'sm_'), artifact)
         steps = list(steps) + [cubin]
         files['checked'] = output(cubin, LOG)
     name = '{}.{}.{}'.format(unit['id'], arch, artifact['file'].split('.')[-1])
     images, rdc = ([image(unit['source'], arch, name, artifact)], job['settings']['rdc'])
-    return work(steps, images=[] if rdc else images, relocatable=images if rdc else [], evidence=[evidence(unit['source'], arch, 'cuda', files)])
+    return work(steps, images=[] if rdc else images, relocatable=images if rdc else [], evidence=[evidence(unit['source'], arch, 'cuda', files, unit['mentions'])])
 
 def images_from_ptx(job, unit, to_ptx):
     if job['for_host']:
@@ -68,4 +69,4 @@ def images_from_ptx(job, unit, to_ptx):
 
 def _as_it_is(job, unit, virtual):
     return ([], {'ptx': source_of(unit)})
-PTXAS = compiler('ptxas', ['.ptx'], lambda job, unit: images_from_ptx(job, unit, _as_it_is))
+PTXAS = compiler('ptxas', ['.ptx'], lambda job, unit: images_from_ptx(job, unit, _as_it_is), takes=['max_registers', 'optimization'])

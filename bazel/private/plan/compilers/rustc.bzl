@@ -35,4 +35,4 @@ def _to_ptx(job, unit, virtual):
     inputs, outputs = ({name: output(core, name) for name in _LIBRARIES}, ['unit.ptx'])
     made = unit_step(job, unit, virtual, 'ptx', [command], outputs, _TOOLS, reads=True, inputs=inputs, env=_ENV)
     return ([core, made], {'ptx': output(made, 'unit.ptx')})
-RUSTC = compiler('rustc', ['.rs'], lambda job, unit: images_from_ptx(job, unit, _to_ptx), marker='#!\\[\\s*no_std\\s*\\]')
+RUSTC = compiler('rustc', ['.rs'], lambda job, unit: images_from_ptx(job, unit, _to_ptx), takes=['max_registers', 'optimization'], marker='#!\\[\\s*no_std\\s*\\]')

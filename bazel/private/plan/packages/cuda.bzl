@@ -5,12 +5,12 @@ load(':plan/model.bzl', 'Dependency', 'Need', 'Toolkit', 'dependency')
 load(':plan/names.bzl', 'mount', 'unique')
 load(':plan/packages/gcc.bzl', 'GCC_PACKAGES', 'UNUSED_FILES', 'gcc_specs')
 load(':plan/packages/model.bzl', 'Solve', 'solve', 'toolchain', 'tree')
-load(':plan/packages/nvidia.bzl', 'NVIDIA_LIBRARIES', 'library_tree')
+load(':plan/packages/nvidia.bzl', 'NVIDIA_LIBRARIES', 'libraries_of', 'library_tree')
 load(':plan/settings.bzl', 'Settings')
 LIBRARY_TREES = unique([library_tree(name, linkage) for name, each in NVIDIA_LIBRARIES.items() for linkage in ['dynamic', 'static'] if each['tree']])
 
 def _optional_parts():
-    parts = {'nvvm': ['cuda-nvvm-impl'], 'nvdisasm': ['cuda-nvdisasm']}
+    parts = {'nvvm': ['cuda-nvvm-impl'], 'nvdisasm': ['cuda-nvdisasm'], 'gomp': ['libgomp']}
     for name, each in NVIDIA_LIBRARIES.items():
         both = {'dynamic': each['packages'], 'static': each['static_packages']}
         parts.update({library_tree(name, how): some for how, some in both.items() if some})
@@ -38,7 +38,9 @@ def _locked_toolkit(version, archs, is_arm):
     for name in ['cuda'] + list(LIBRARY_TREES):
         homes = ['{}/{}'.format(mount(name), target), mount(name)]
         directories[name] = ([home + '/include' for home in homes], [home + '/lib' for home in homes])
-    return cuda_toolkit(version, archs, directories, '.gpu/nvvm/nvvm')
+    toolkit = cuda_toolkit(version, archs, directories, '.gpu/nvvm/nvvm')
+    toolkit['components']['openmp'] = dependency('openmp', trees=['gomp'], link_dirs=['.gpu/gomp/lib'], link_flags=['-l:libgomp.so.1.0.0'])
+    return toolkit
 _WRAPPERS = {'ptxas': PROGRAMS['ptxas.sh'], 'nvlink': PROGRAMS['nvlink.sh']}
 CUDA = toolchain('cuda', 'CUDA', '13.0', _solves, {'cuda': tree('compiler', 'CUDA {}', {'drop': UNUSED_FILES, 'scripts': {'targets/*/bin': _WRAPPERS}})} | dict({name: tree(name, name + ' for CUDA {}') for name in _optional_parts()}), _locked_toolkit)
 
@@ -62,7 +64,7 @@ def nvidia_library(label, name, linkage, toolkit):
 def cuda_runtime(linked, toolkit):
     directories = toolkit['components']['cuda']['link_dirs']
     archives = ['cudadevrt'] if any([each['rdc'] for each in linked]) else []
-    if not any(['cudart' in each['libraries'] and each['linkage'] == 'dynamic' for each in linked]):
+    if not any(['cudart' in libraries_of(each) and each['linkage'] == 'dynamic' for each in linked]):
         archives.append('cudart_static')
-    has_driver = any(['driver' in each['libraries'] for each in linked])
+    has_driver = any(['driver' in libraries_of(each) for each in linked])
     return [dependency('runtime', trees=['cuda'], link_dirs=directories, link_flags=['-l' + name for name in archives], ships=archives), dependency('driver', trees=['cuda'], link_dirs=[directory + '/stubs' for directory in directories], link_flags=['-lcuda'] if has_driver else [], needs=[{'requirement': '', 'soname': 'libcuda.so.1'}] if has_driver else []), dependency('libc', link_flags=['-lpthread', '-ldl', '-lrt'])]

@@ -5,3 +5,4 @@ UNUSED_FILES = list(('share/*', 'man/*', 'etc/*', 'include/*', 'lib/*.la', '*/cm
 
 def gcc_specs(version, platform):
     return ['gxx_impl_{}={}'.format(platform, version), 'sysroot_{}=2.28'.format(platform), 'gawk']
+SYSTEM_LIBRARIES = list(('anl', 'atomic', 'c', 'dl', 'gcc', 'm', 'mvec', 'pthread', 'resolv', 'rt')) + list(('stdc++', 'util'))

@@ -1,5 +1,7 @@
 """Written by build-support/starlark.py from plan/packages/nvidia.py. Edit that."""
 
+load(':plan/names.bzl', 'unique')
+load(':plan/settings.bzl', 'Settings')
 NvidiaLibrary = dict
 
 def _library(tree, sonames, archives, wheel, *, packages=(), static_packages=(), header='', variable=''):
@@ -9,3 +11,11 @@ NVIDIA_LIBRARIES = {'cublas': _library('cublas', ['libcublas.so.{}', 'libcublasL
 def library_tree(name, linkage):
     tree = NVIDIA_LIBRARIES[name]['tree'] if name in NVIDIA_LIBRARIES else ''
     return tree + '-static' if tree and linkage == 'static' else tree
+
+def named_by_flags(names):
+    spelled = [{'cuda': 'driver'}.get(name, name) for name in names]
+    return [name for name in spelled if name in NVIDIA_LIBRARIES]
+
+def libraries_of(settings):
+    linked = settings['routed']['libraries'] if settings['output'] != 'kernels' else []
+    return sorted(unique(settings['libraries'] + named_by_flags(linked)))

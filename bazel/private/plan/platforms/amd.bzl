@@ -49,7 +49,7 @@ def _link_step(job, arch, images):
     command += ['-plugin-opt=-amdgpu-internalize-symbols', '-plugin-opt=mcpu=' + arch.split(':')[0]]
     command.append('-plugin-opt=O' + level)
     command += ['-plugin-opt=-mattr=' + ','.join(features)] if features else []
-    command += list(inputs) + ['-o', 'unit.hsaco']
+    command += list(job['settings']['routed']['device_link']) + list(inputs) + ['-o', 'unit.hsaco']
     name = arch.replace(':', '_') + '.link'
     return step(name, '', arch, 'device link', [command], ['unit.hsaco'], _CLANG, inputs=inputs)
 

@@ -9,6 +9,7 @@ load(':plan/link.bzl', 'archive_inputs', 'linked_images', 'with_object')
 load(':plan/model.bzl', 'LOG', 'Arch', 'Artifact', 'Dependency', 'Image', 'Job', 'Step', 'Unit', 'Work', 'output', 'step', 'tool')
 load(':plan/names.bzl', 'mounts')
 load(':plan/packages/cuda.bzl', 'cuda_runtime', 'nvidia_library')
+load(':plan/packages/nvidia.bzl', 'libraries_of')
 load(':plan/packages/rocm.bzl', 'HIP_ON_NVIDIA')
 load(':plan/platforms/cuda_archs.bzl', 'resolve_archs')
 load(':plan/platforms/model.bzl', 'Platform', 'Request')
@@ -23,7 +24,7 @@ def _archs(request):
     return archs
 
 def _dependencies(request, settings):
-    return [nvidia_library(request['label'], name, settings['linkage'], request['toolkit']) for name in sorted(settings['libraries'])]
+    return [nvidia_library(request['label'], name, settings['linkage'], request['toolkit']) for name in libraries_of(settings)]
 
 def _runtime(request):
     return cuda_runtime([each['settings'] for each in request['libraries']], request['toolkit'])
@@ -33,6 +34,10 @@ def _link_step(job, arch, commands, inputs, file, files):
     name, tools = (arch + '.link', mounts(['cuda'] + list(optimiser)))
     return step(name, '', arch, 'device link', commands, [file], tools, inputs=inputs, files=files)
 
+def _for_the_optimiser(settings):
+    flags = ['-maxrregcount={}'.format(settings['max_registers'])] if settings['max_registers'] else []
+    return flags + (['-Xptxas', '-O0'] if settings['optimization'] == 'none' else [])
+
 def _link_cubin(job, arch, images, archives):
     settings, components = (job['settings'], job['toolkit']['components'])
     inputs = {'{}.{}'.format(index, each['artifact']['file'].split('.')[-1]): each['artifact'] for index, each in enumerate(images)}
@@ -41,11 +46,14 @@ def _link_cubin(job, arch, images, archives):
     command += list(['-L' + directory for directory in components['cuda']['link_dirs']]) + ['-lcudadevrt']
     command += ['-g'] if settings['debug_info'] == 'full' else []
     command += ['-Werror'] if settings['warnings_as_errors'] else []
+    command += settings['routed']['device_link']
     if not settings['lto']:
         return _link_step(job, arch, [command], inputs, 'unit.cubin', {})
     number = arch.replace('sm_', '')
     empty = list(_NVCC) + ['-w', '-dc', '--objdir-as-tempdir', 'empty.cu']
     empty.append('-gencode=arch=compute_{},code=lto_{}'.format(number, number))
+    empty += (['--use_fast_math'] if settings['fast_math'] else []) + settings['routed']['math']
+    command += _for_the_optimiser(settings) + settings['routed']['lto_link']
     command += ['empty.o', '-dlto'] + list(components['nvvm']['link_flags']) + ['-Xptxas', '-v']
     return _link_step(job, arch, [empty, command], inputs, 'unit.cubin', {'empty.cu': ''})
 
@@ -61,7 +69,9 @@ def _link_objects(job, compiled, archives):
     command += ['-G'] if settings['debug_info'] == 'full' else []
     real = [each for each in job['archs'] if each['arch'].startswith('sm_')]
     command += ['-gencode=arch={},code={}'.format(each['virtual'], each['arch']) for each in real]
-    command += ['-dlto'] if settings['lto'] else []
+    command += ['-dlto'] + list(_for_the_optimiser(settings)) if settings['lto'] else []
+    command += ['-Werror=all-warnings'] if settings['warnings_as_errors'] else []
+    command += settings['routed']['link_driver']
     return with_object(compiled, _link_step(job, 'all', [list(command) + list(inputs)], inputs, 'unit.o', {}))
 
 def _link(name, job, compiled, archives):

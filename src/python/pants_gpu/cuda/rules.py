@@ -44,7 +44,7 @@ async def choose_for_cuda(request: CudaBackend, cuda: CudaSubsystem) -> Platform
     own = request.target[ArchsField].value
     spellings = list(cuda.archs if own is None else own)
     return PlatformChoice(
-        "cuda", tuple(await without_native(str(request.target.address), spellings))
+        "cuda", tuple(await without_native(str(request.target.address), spellings)), bool(own)
     )
 
 

@@ -28,6 +28,8 @@ class PlatformChoice:
     # A key of PLATFORMS.
     platform: str
     archs: tuple[str, ...] = ()
+    # Whether those are the target's own, and not the default.
+    has_own_archs: bool = False
     # Trees that no toolchain has.
     tools: FrozenDict[str, Digest] = field(default_factory=FrozenDict)
     # Sources that this machine cannot build, and the warning that says so.

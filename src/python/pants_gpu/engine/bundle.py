@@ -51,6 +51,7 @@ class FactsRequest:
     reader: str
     source: str
     outputs: FrozenDict[str, FileEntry | str]
+    mentions: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,9 @@ async def read_facts(request: FactsRequest) -> ImageFacts:
     for role, output in request.outputs.items():
         outputs[role] = output.encode() if isinstance(output, str) else await read_file(output)
     try:
-        return ImageFacts(json.dumps(image_facts(request.reader, request.source, outputs)))
+        return ImageFacts(
+            json.dumps(image_facts(request.reader, request.source, outputs, request.mentions))
+        )
     except GpuBuildError as error:
         return ImageFacts("", str(error))
 
@@ -81,7 +84,11 @@ async def _facts(
                 outputs[role] = results[artifact["step"]].log
             else:
                 outputs[role] = await output_file(build, results, artifact)
-        requests.append(FactsRequest(each["reader"], each["source"], FrozenDict(outputs)))
+        requests.append(
+            FactsRequest(
+                each["reader"], each["source"], FrozenDict(outputs), tuple(each["mentions"])
+            )
+        )
     facts = await concurrently(read_facts(request) for request in requests)
     for failed in filter(lambda found: found.error, facts):
         raise GpuBuildError(f"{label}: {failed.error}")
@@ -99,12 +106,15 @@ async def _worth_building(target: Target, build: Build) -> tuple[list[Image], li
     plan = build.plan
     if plan["device_linked"]:
         unlinked: list[Evidence] = [
-            {**each, "files": {role: f for role, f in each["files"].items() if role != "usage"}}
+            {
+                **each,
+                "files": {k: f for k, f in each["files"].items() if k not in ("usage", "cubin")},
+            }
             for each in plan["evidence"]
         ]
         results, _ = await run_steps(target, build, _steps_of([], unlinked))
         facts = await _facts(str(target.address), build, results, unlinked)
-        if not any(found["kernels"] for found in facts):
+        if not any(not kernel["in_toolkit"] for found in facts for kernel in found["kernels"]):
             return [], unlinked
     return plan["images"], plan["evidence"]
 
@@ -149,8 +159,8 @@ async def build_bundle(request: BundleRequest) -> Bundle:
         extras = await _extras(target, request.trial)
         return Bundle(await merge_digests(MergeDigests([bundle.digest, extras])), bundle.manifest)
     planned = await plan_for(target)
-    if planned.note:
-        logger.warning(f"{label}: {planned.note}")
+    for warning in planned.warnings:
+        logger.warning(f"{label}: {warning}")
     build = await prepare(planned, request.trial)
     images, evidence = await _worth_building(target, build)
     results, warnings = await run_steps(target, build, _steps_of(images, evidence))

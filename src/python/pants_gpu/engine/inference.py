@@ -31,12 +31,19 @@ from pants_gpu.compat import (
     resolve_source_paths,
     rule,
 )
-from pants_gpu.engine.files import TargetFiles, TargetFilesRequest, lone_header, target_files
+from pants_gpu.engine.files import (
+    ScannedFile,
+    TargetFiles,
+    TargetFilesRequest,
+    lone_header,
+    target_files,
+)
 from pants_gpu.engine.header_libraries import HeadersTarget
 from pants_gpu.engine.target_types import (
     DefinesField,
     LibraryDependenciesField,
     LibrarySourcesField,
+    from_flags,
     include_dirs,
 )
 from pants_gpu.sources.includes import Include, join, libraries_with, macro_paths, matches
@@ -66,6 +73,8 @@ class LibraryIndex:
     # The source roots that hold a library, then the build root.
     roots: tuple[str, ...]
     providers: tuple[HeadersTarget, ...]
+    # The targets of other backends that own an includable file.
+    lone: FrozenDict[Address, Target]
 
     def roots_for(self, address: Address) -> list[str]:
         own = self.libraries[address].source_root
@@ -106,6 +115,7 @@ async def index_libraries(targets: AllTargets) -> LibraryIndex:
         FrozenDict({name: tuple(entries) for name, entries in exported.items()}),
         (*sorted({lib.source_root for lib in libraries.values() if lib.source_root}), ""),
         tuple(t for t in targets if isinstance(t, HeadersTarget)),
+        FrozenDict({t.address: t for t in targets if lone_header(t)}),
     )
 
 
@@ -120,15 +130,26 @@ class InferLibraryDependencies(InferDependenciesRequest):  # type: ignore[type-a
     infer_from = LibraryInferenceFieldSet
 
 
-def _wanted(target: Target, files: TargetFiles) -> Iterator[tuple[str, Include]]:
+def _in_file(file: ScannedFile) -> Iterator[tuple[str, Include]]:
     """Each include with its includer. A path in a macro counts, since it may get included."""
+    yield from ((file.entry.path, include) for include in file.scan.includes)
+    yield from ((file.entry.path, Include(path, True)) for path in file.scan.macro_paths)
+
+
+def forced_includers(target: Target) -> tuple[str, str]:
+    """`-include` is as if in a file at the build root, or failing that beside the BUILD file."""
+    return "BUILD", posixpath.join(target.address.spec_path, "BUILD")
+
+
+def _wanted(target: Target, files: TargetFiles) -> Iterator[tuple[str, Include]]:
     for file in files.files:
-        yield from ((file.entry.path, include) for include in file.scan.includes)
-        yield from ((file.entry.path, Include(path, True)) for path in file.scan.macro_paths)
-    values = [define.partition("=")[2] for define in target.get(DefinesField).value or ()]
+        yield from _in_file(file)
+    defines = (*(target.get(DefinesField).value or ()), *from_flags(target, "macros"))
     includers = {posixpath.dirname(file.entry.path): file.entry.path for file in files.files}
-    for path in macro_paths(values):
+    for path in macro_paths(define.partition("=")[2] for define in defines):
         yield from ((includer, Include(path, True)) for includer in includers.values())
+    for name in from_flags(target, "includes"):
+        yield from ((includer, Include(name, True)) for includer in forced_includers(target))
 
 
 def _best_owner(
@@ -168,12 +189,19 @@ async def infer_library_dependencies(
     inferred: set[Address] = set()
     ambiguous: dict[str, list[str]] = {}
     used: set[str] = set()
-    for includer, include in _wanted(target, files):
+    wanted = list(_wanted(target, files))
+    for includer, include in wanted:
         found = [path for path, _ in matches(include, includer, search_dirs, index.owners)]
         for path in found:
             owners = [a for a in index.owners[path] if a not in explicit.ignores]
-            if owners:
-                inferred.add(_best_owner(target, owners, explicit.includes, index))
+            if not owners:
+                continue
+            owner = _best_owner(target, owners, explicit.includes, index)
+            if owner in index.lone and owner not in inferred:
+                # Nothing else follows the includes of such a target.
+                theirs = await target_files(TargetFilesRequest(index.lone[owner]), **implicitly())
+                wanted += (each for file in theirs.files for each in _in_file(file))
+            inferred.add(owner)
         if found:
             continue
         offers = [o for o in index.exported.get(include.name, ()) if o[1] not in explicit.ignores]

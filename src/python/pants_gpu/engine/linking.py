@@ -2,12 +2,24 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
+from pants.engine.addresses import Address
 from pants.engine.target import Target, TransitiveTargetsRequest
 
-from pants_gpu.compat import concurrently, implicitly, transitive_targets
-from pants_gpu.engine.target_types import LibrarySourcesField, plain_fields
+from pants_gpu.compat import (
+    ExplicitlyProvidedDependenciesRequest,
+    concurrently,
+    determine_explicitly_provided_dependencies,
+    implicitly,
+    transitive_targets,
+)
+from pants_gpu.engine.target_types import (
+    LibraryDependenciesField,
+    LibrarySourcesField,
+    plain_fields,
+)
 from pants_gpu.engine.units import Units, UnitsRequest, library_units
 from pants_gpu.plan.library import settings_for
 from pants_gpu.plan.names import output_names
@@ -20,32 +32,70 @@ def _settings(target: Target, platform: Platform, debug_info: str | None) -> Set
     return settings_for(platform, str(target.address), fields)
 
 
+@dataclass(frozen=True)
+class Linked:
+    target: Target
+    settings: Settings
+    units: Units
+
+
+async def _only_as_text(libraries: Sequence[Linked]) -> set[tuple[Address, str]]:
+    """The sources that another library includes, unless it names their target to link it too."""
+    found = set()
+    for includer in (each for each in libraries if each.units.included):
+        request = ExplicitlyProvidedDependenciesRequest(includer.target[LibraryDependenciesField])
+        named = await determine_explicitly_provided_dependencies(request, **implicitly())
+        found |= {
+            (each.target.address, source)
+            for each in libraries[1:]
+            if each is not includer and each.target.address not in named.includes
+            for source in includer.units.included
+        }
+    return found
+
+
+def _as_units(libraries: Sequence[Linked], keep_suffix: bool) -> list[Linked]:
+    """Gives each unit its id. A source that two libraries compile alike is linked once."""
+    names = output_names(sorted({u.source for e in libraries for u in e.units.units}), keep_suffix)
+    ways: dict[str, list[object]] = {}
+    named = []
+    for each in libraries:
+        fresh = []
+        for unit in each.units.units:
+            macros = (each.settings["defines"], each.settings["routed"]["macros"])
+            way, known = (macros, unit.digest, unit.includes), ways.setdefault(unit.source, [])
+            if way not in known:
+                id = names[unit.source] + (f"~{len(known)}" if known else "")
+                fresh.append(replace(unit, id=id, variant=len(known)))
+                known.append(way)
+        named.append(replace(each, units=replace(each.units, units=tuple(fresh))))
+    return named
+
+
 async def linked_libraries(
     target: Target, platform: Platform, debug_info: str | None
-) -> list[tuple[Settings, Units]]:
+) -> list[Linked]:
     """The target, then each dependency that it links, once however many paths lead to it.
 
-    The consumer compiles them for its own architectures, and steps that are the same as the
-    dependency's own are shared through the cache.
+    The consumer compiles them, and steps that are the same as the dependency's own are shared
+    through the cache.
     """
     own = _settings(target, platform, debug_info)
-    linked = {target.address: own}
+    linked = [(target, own)]
     if own["output"] != "kernels" or own["rdc"]:
         closure = await transitive_targets(
             TransitiveTargetsRequest([target.address]), **implicitly()
         )
         for other in sorted(closure.dependencies, key=lambda other: other.address):
-            if other.alias == target.alias:
+            if other.alias == target.alias and other.address != target.address:
                 settings = _settings(other, platform, debug_info)
-                linked.update({other.address: settings} if links(own, settings) else {})
+                linked += [(other, settings)] if links(own, settings) else []
     found = await concurrently(
-        library_units(UnitsRequest(address), **implicitly()) for address in linked
+        library_units(UnitsRequest(each.address), **implicitly()) for each, _ in linked
     )
-    sources = sorted({unit.source for units in found for unit in units.units})
-    names = output_names(sources, target[LibrarySourcesField].outputs_keep_suffix)
-    libraries = []
-    for settings, units in zip(linked.values(), found):
-        # A source that two of the libraries own, as variants of one do, is linked once.
-        fresh = tuple(replace(u, id=names.pop(u.source)) for u in units.units if u.source in names)
-        libraries.append((settings, replace(units, units=fresh)))
-    return libraries
+    libraries = [Linked(*each, units) for each, units in zip(linked, found)]
+    as_text = await _only_as_text(libraries) if len(libraries) > 1 else set()
+    for index, each in enumerate(libraries):
+        kept = (u for u in each.units.units if (each.target.address, u.source) not in as_text)
+        libraries[index] = replace(each, units=replace(each.units, units=tuple(kept)))
+    return _as_units(libraries, target[LibrarySourcesField].outputs_keep_suffix)

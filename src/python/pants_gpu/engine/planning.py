@@ -47,6 +47,11 @@ async def gather(target: Target, members: UnionMembership, debug_info: str | Non
     choice = await platform_for(target, members)
     platform = PLATFORMS[choice.platform]
     libraries = await linked_libraries(target, platform, debug_info)
+    archs: list[list[str]] = [[]]
+    for each in libraries[1:]:
+        theirs = await platform_for(each.target, members)
+        is_usable = theirs.has_own_archs and theirs.platform == choice.platform
+        archs.append(list(theirs.archs) if is_usable else [])
     toolkit = bare_toolkit("", [], False)
     if scope := platform["toolchain"]:
         toolkit = (await find_toolkit(ToolkitRequest(scope), **implicitly())).read()
@@ -56,17 +61,20 @@ async def gather(target: Target, members: UnionMembership, debug_info: str | Non
         "name": target.address.target_name,
         "libraries": [
             {
-                "settings": settings,
-                "units": [u.for_plan() for u in units.units if u.source not in choice.skipped],
+                "settings": each.settings,
+                "units": [u.for_plan() for u in each.units.units if u.source not in choice.skipped],
+                "archs": own,
             }
-            for settings, units in libraries
+            for each, own in zip(libraries, archs)
         ],
         "archs": list(choice.archs),
         "toolkit": toolkit,
         "version_setting": f'`[{scope}].version = "{{}}"`',
-        "include_dirs": [join("include", directory) for directory in libraries[0][1].search_dirs],
+        "include_dirs": [
+            join("include", directory) for directory in libraries[0].units.search_dirs
+        ],
     }
-    return Gathered(request, choice, [units for _, units in libraries])
+    return Gathered(request, choice, [each.units for each in libraries])
 
 
 async def find_tools(gathered: Gathered, trees: Iterable[str]) -> dict[str, TreeRequest | Digest]:
@@ -108,7 +116,7 @@ class Planned:
     tools: FrozenDict[str, TreeRequest | Digest]
     # What `package` writes under include/.
     headers: Digest
-    note: str
+    warnings: tuple[str, ...]
 
     def read(self) -> Plan:
         plan: Plan = json.loads(self.json)
@@ -124,7 +132,10 @@ async def plan_target(request: PlanRequest, members: UnionMembership) -> Planned
     trees += [tree for each in readers if each and trees for tree in each["tools"].values()]
     tools = FrozenDict(await find_tools(gathered, dict.fromkeys(trees)))
     headers = gathered.units[0].headers
-    return Planned(json.dumps(plan), gathered.sources(), tools, headers, gathered.choice.note)
+    # The settings may be for the sources that are skipped.
+    warnings = [gathered.choice.note] if gathered.choice.skipped else plan["warnings"]
+    warnings += gathered.units[0].warnings
+    return Planned(json.dumps(plan), gathered.sources(), tools, headers, tuple(warnings))
 
 
 async def plan_for(

@@ -24,6 +24,8 @@ from pants.util.frozendict import FrozenDict
 
 from pants_gpu.compat import EnvironmentField
 from pants_gpu.errors import raised_as
+from pants_gpu.plan.flags import given_for
+from pants_gpu.plan.options.nvcc import NVCC_OPTIONS
 from pants_gpu.plan.packages.nvidia import NVIDIA_LIBRARIES
 from pants_gpu.plan.settings import check_include_dir, check_python_module
 from pants_gpu.reports.usage import BUDGETS
@@ -242,3 +244,8 @@ def plain_fields(target: Target) -> dict[str, object]:
         else:
             values[field.alias] = field.value
     return values
+
+
+def from_flags(target: Target, stage: str) -> list[str]:
+    """The `macros`, `includes` or `language` of its `flags`. Each compiler spells them as nvcc."""
+    return given_for(stage, target.get(FlagsField).value or (), NVCC_OPTIONS)

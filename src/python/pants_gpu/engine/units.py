@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from pants.engine.addresses import Address
@@ -20,23 +20,27 @@ from pants_gpu.compat import (
     rule,
     transitive_targets,
 )
+from pants_gpu.engine.disk import find_shadows, find_unowned, stand_ins
 from pants_gpu.engine.files import ScannedFile, TargetFilesRequest, target_files
 from pants_gpu.engine.header_libraries import HeadersTarget, only_provider
-from pants_gpu.engine.inference import LibraryIndex
+from pants_gpu.engine.inference import LibraryIndex, forced_includers
 from pants_gpu.engine.target_types import (
     HEADER_SUFFIXES,
     InstantiateField,
     LibraryDependenciesField,
     LibrarySourcesField,
     OutputField,
+    from_flags,
     include_dirs,
 )
 from pants_gpu.errors import GpuBuildError
 from pants_gpu.plan.model import Unit, unit
 from pants_gpu.plan.registry import HEADER_LIBRARIES
-from pants_gpu.sources.includes import IncludeGraph, Reach
+from pants_gpu.sources.includes import Include, IncludeGraph, Reach, matches
 from pants_gpu.sources.instantiate import instance_lines, place_instances
 from pants_gpu.sources.languages import COMPILED_BY, HOST_SUFFIXES
+
+_NO_INCLUDES = (".a", ".ptx", ".rs")
 
 
 @dataclass(frozen=True)
@@ -48,16 +52,24 @@ class FoundUnit:
     digest: Digest
     include_dirs: tuple[str, ...]
     header_libraries: tuple[str, ...]
+    includes: tuple[str, ...]
+    shadows: bool
+    mentions: tuple[str, ...]
     instances: str
     # Given by linking.py, which sees all the units of a plan.
     id: str = ""
+    variant: int = 0
 
     def for_plan(self) -> Unit:
         return unit(
             self.id,
             self.source,
             self.source.encode(),
+            variant=self.variant,
             kind=self.kind,
+            includes=self.includes,
+            shadows=self.shadows,
+            mentions=self.mentions,
             include_dirs=self.include_dirs,
             instances=self.instances,
             dependencies=[HEADER_LIBRARIES[name]["dependency"] for name in self.header_libraries],
@@ -77,10 +89,19 @@ class Units:
     # For an archive's users: its headers with all that they include, and where to search.
     headers: Digest
     search_dirs: tuple[str, ...]
+    # The sources of other libraries that it includes, whatever the macros are.
+    included: tuple[str, ...]
+    warnings: tuple[str, ...]
 
 
-def _refuse_other_languages(target: Target, unused: Iterable[str]) -> None:
+def _check_unused(target: Target, unused: Iterable[str]) -> Iterator[str]:
+    """Refuses a listed file that was surely meant to be compiled, and warns of any but a header."""
     for path in unused:
+        if path.lower().endswith(target[LibrarySourcesField].compiled_suffixes):
+            raise GpuBuildError(
+                f"{target.address} has {path}, and compilers know only the lower-case suffix.\n"
+                "Rename the file."
+            )
         for alias, suffixes in COMPILED_BY.items():
             if alias != target.alias and path.endswith(suffixes):
                 raise GpuBuildError(
@@ -92,6 +113,8 @@ def _refuse_other_languages(target: Target, unused: Iterable[str]) -> None:
                 f"{target.address} has {path}, which is host code, and none of its sources "
                 "includes it.\nRemove it from `sources`, or set `output` to `shared` or `static`."
             )
+        if not path.endswith((*HEADER_SUFFIXES, ".def", ".hlsli")):
+            yield f"{path} is in `sources`, and nothing here compiles or includes it."
 
 
 async def _instances(
@@ -120,6 +143,44 @@ def _sandbox(reach: Reach, files: Mapping[str, ScannedFile]) -> CreateDigest:
     return CreateDigest([*(files[path].entry for path in reach.files), *empty])
 
 
+def _compiled(target: Target, own: Sequence[str], files: Mapping[str, ScannedFile]) -> list[str]:
+    sources = {p for p in target[LibrarySourcesField].compiled(own) if files[p].kind is not None}
+    if target.has_field(OutputField):
+        is_cuda = from_flags(target, "language")[-1:] == ["cu"]
+        takes_host = is_cuda or target[OutputField].value != "kernels"
+        linked = (".a", *(HOST_SUFFIXES if takes_host else ()))
+        # `*.cpp` also takes another library's `x.hip.cpp`.
+        sources |= {p for p in own if p.endswith(linked) and not p.endswith(".hip.cpp")}
+    for path in filter(re.compile(r'["\\\n]').search, sources):
+        raise GpuBuildError(
+            f"{target.address} has {path!r}, a name that C cannot spell. Rename the file."
+        )
+    return sorted(sources)
+
+
+def _forced(
+    target: Target, search_dirs: Sequence[str], files: Mapping[str, ScannedFile]
+) -> tuple[str, ...]:
+    """The path of each `-include`. One that the repository lacks is left to the compiler."""
+    paths = []
+    for name in from_flags(target, "includes"):
+        found = (
+            path
+            for includer in forced_includers(target)
+            for path, _ in matches(Include(name, True), includer, search_dirs, files)
+        )
+        paths.append(next(found, name))
+    return tuple(paths)
+
+
+def _refuse_wrapped(target: Target, reach: Reach, files: Mapping[str, ScannedFile]) -> None:
+    for path in (path for path in reach.files if files[path].scan.sees_wrapper):
+        raise GpuBuildError(
+            f"{target.address} sets `instantiate`, which changes the `__INCLUDE_LEVEL__` and "
+            f"`__BASE_FILE__` that {path} reads.\nInstantiate the templates in the source itself."
+        )
+
+
 @rule(desc="Find the headers of each GPU source")
 async def library_units(request: UnitsRequest, index: LibraryIndex) -> Units:
     target = index.libraries[request.address].target
@@ -139,29 +200,41 @@ async def library_units(request: UnitsRequest, index: LibraryIndex) -> Units:
         if member.address == target.address or (group.generated and member.address in direct)
         for file in group.files
     ]
-    output = target.get(OutputField).value
-    sources = [path for path in field.compiled(set(own)) if files[path].kind is not None]
-    linked = (".a", *(HOST_SUFFIXES if output != "kernels" else ()))
-    if target.has_field(OutputField):
-        # `*.cpp` also takes another library's `x.hip.cpp`.
-        more = (path for path in own if path.endswith(linked) and not path.endswith(".hip.cpp"))
-        sources = sorted({*sources, *more})
-    for path in filter(re.compile(r'["\\\n]').search, sources):
-        raise GpuBuildError(f"{label} has {path!r}, a name that C cannot spell. Rename the file.")
-    search_dirs = [directory for member in members for directory in include_dirs(member)]
-    graph = IncludeGraph(
-        {path: file.scan for path, file in files.items()},
-        [*search_dirs, *index.roots_for(target.address)],
-    )
+    sources = _compiled(target, own, files)
+    named = list(dict.fromkeys(d for member in members for d in include_dirs(member)))
+    search_dirs = [*named, *index.roots_for(target.address)]
+    graph = IncludeGraph({path: file.scan for path, file in files.items()}, search_dirs)
     # A template that no source reaches is instantiated in its header.
     hosts = [path for path in sources if path.endswith((".cu", *COMPILED_BY["hip_library"]))]
     hosts += sorted(path for path in own if path.endswith(HEADER_SUFFIXES))
     instances = await _instances(target, graph, hosts, files)
-    reaches = {source: graph.reach(source) for source in sorted({*sources, *instances})}
+    sources = sorted({*sources, *instances})
+    is_cpp = bool(sources) and target.has_field(OutputField)
+    shadows = await find_shadows(named, files) if is_cpp else []
+    forced = _forced(target, search_dirs, files)
+
+    def reach_all() -> dict[str, Reach]:
+        also = [(p, d) for p, d in (*shadows, *((p, None) for p in forced)) if p in files]
+        return {s: graph.reach(s, () if s.endswith(_NO_INCLUDES) else also) for s in sources}
+
+    reaches = reach_all()
     reached = {path for reach in reaches.values() for path in reach.files}
-    listed = (p for p in index.libraries[target.address].paths if files[p].kind is not None)
-    if field.value != field.default:
-        _refuse_other_languages(target, (path for path in listed if path not in reached))
+    unowned = await find_unowned(label, graph, reached, files, named)
+    if unowned := sorted({*unowned, *(path for path, _ in shadows if path not in files)}):
+        files.update(await stand_ins(unowned, index.owners))
+        graph = IncludeGraph({path: file.scan for path, file in files.items()}, search_dirs)
+        reaches = reach_all()
+    for source in instances:
+        _refuse_wrapped(target, reaches[source], files)
+    listed = [p for p in index.libraries[target.address].paths if files[p].kind is not None]
+    unused = [path for path in listed if path not in reached and field.value != field.default]
+    for header in (p for p in listed if unused and p.endswith(HEADER_SUFFIXES)):
+        offered_on = set(graph.reach(header).files)
+        unused = [path for path in unused if path not in offered_on]
+    warnings = tuple(_check_unused(target, unused))
+    theirs = {path for path in reached - set(own) if not path.endswith(HEADER_SUFFIXES)}
+    includers = [source for source, reach in reaches.items() if theirs.intersection(reach.files)]
+    included = {path for source in includers for path in graph.certainly_included(source) & theirs}
     digests = await concurrently(create_digest(_sandbox(r, files)) for r in reaches.values())
     depended_on = [member for member in members if isinstance(member, HeadersTarget)]
     # An include that a macro names may be of any of them.
@@ -173,11 +246,15 @@ async def library_units(request: UnitsRequest, index: LibraryIndex) -> Units:
             digest,
             reach.include_dirs,
             tuple(sorted(reach.libraries | (any_of if reach.computed else set()))),
+            forced,
+            bool(shadows),
+            tuple(sorted({word for path in reach.files for word in files[path].scan.mentions})),
             instance_lines(instances.get(source, {})),
         )
         for (source, reach), digest in zip(reaches.items(), digests)
     )
-    public = [graph.reach(p) for p in own if output == "static" and p.endswith(HEADER_SUFFIXES)]
+    is_archive = target.get(OutputField).value == "static"
+    public = [graph.reach(p) for p in own if is_archive and p.endswith(HEADER_SUFFIXES)]
     shipped = sorted({path for reach in public for path in reach.files})
     roots = [*include_dirs(target), *index.roots_for(target.address)[:1]]
     used = sorted({name for each in units for name in each.header_libraries})
@@ -186,6 +263,8 @@ async def library_units(request: UnitsRequest, index: LibraryIndex) -> Units:
         tuple(only_provider(label, name, depended_on, index.providers) for name in used),
         await create_digest(CreateDigest(files[path].entry for path in shipped)),
         tuple(dict.fromkeys([*roots, *(d for reach in public for d in reach.include_dirs)])),
+        tuple(sorted(included)),
+        warnings,
     )
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from pants_gpu.errors import GpuBuildError
-from pants_gpu.fetch.download import Network, download_package
+from pants_gpu.fetch.download import Network, download_package, load_rattler
 from pants_gpu.fetch.lock import Package, render_lock
 from pants_gpu.fetch.locking import make_lock
 from pants_gpu.fetch.trees import ensure_tree
@@ -18,6 +18,8 @@ from pants_gpu.fetch.trees import ensure_tree
 def run(job: dict[str, Any]) -> None:
     store = Path(job["store"]).resolve()
     network = Network(job["mirror"], job["retries"])
+    if "tree" not in job or "packages" in job["tree"]:
+        load_rattler()
     if "package" in job:
         download_package(Package(**job["package"]), store, network)
     elif "tree" in job:

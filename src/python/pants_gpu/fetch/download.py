@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import asyncio
 import hashlib
+import os
 import re
 import shutil
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import BinaryIO
+from typing import TYPE_CHECKING, BinaryIO
 from urllib.parse import urlparse
 from urllib.request import url2pathname
 
@@ -18,8 +20,30 @@ from pants_gpu.errors import GpuBuildError
 from pants_gpu.fetch.lock import Package
 from pants_gpu.fetch.store import creating
 
+if TYPE_CHECKING:
+    from rattler import Client
+
 _ARCHIVE_LIMIT = 2**30
 _TIMEOUT_SECONDS = 120
+
+
+def load_rattler() -> None:
+    """Importing it makes an HTTP client, whose Rust code panics if it has no certificates."""
+    stderr = os.dup(2)
+    try:
+        with open(os.devnull, "wb") as nowhere:
+            os.dup2(nowhere.fileno(), 2)
+            import rattler  # noqa: F401
+    except BaseException as error:
+        if "No CA certificates" not in str(error):
+            raise
+        raise GpuBuildError(
+            "This machine has no CA certificates, which conda's client cannot start without.\n"
+            "Install them, or name a file of them in $SSL_CERT_FILE or `[GLOBAL].ca_certs_path`."
+        ) from None
+    finally:
+        os.dup2(stderr, 2)
+        os.close(stderr)
 
 
 @dataclass(frozen=True)
@@ -49,23 +73,36 @@ class _Sink:
         return self._file.write(data)
 
 
+def _is_whole(sha256: str, path: Path) -> bool:
+    digest = hashlib.sha256()
+    with path.open("rb") as file:
+        for block in iter(partial(file.read, 2**20), b""):
+            digest.update(block)
+    return digest.hexdigest() == sha256
+
+
+def conda_client(timeout: int | None = None) -> Client:
+    """It finds credentials as conda's own tools do: in ~/.netrc, among other places."""
+    from rattler import Client
+    from rattler.networking import AuthenticationMiddleware
+
+    return Client([AuthenticationMiddleware()], timeout=timeout)
+
+
 def download_package(package: Package, store: Path, network: Network) -> Path:
     def transfer(url: str, sink: _Sink) -> None:
-        from rattler import Client
-        from rattler.networking import AuthenticationMiddleware
         from rattler.package_streaming import download_to_writer
 
         # The client's timeout covers the whole transfer, so allow for 100 kB a second.
         timeout = _TIMEOUT_SECONDS + package.size // 100_000
-        client = Client([AuthenticationMiddleware()], timeout=timeout)
-        asyncio.run(download_to_writer(client, url, sink))
+        asyncio.run(download_to_writer(conda_client(timeout), url, sink))
 
     path = store / "archives" / f"{package.sha256}.{package.extension}"
-    with creating(path) as partial:
-        if partial:
+    with creating(path, partial(_is_whole, package.sha256)) as fresh:
+        if fresh:
             url = f"{network.channel_url()}/{package.subdir}/{package.file_name}"
             advice = "Check the network, the proxy variables and `[gpu].conda_mirror`."
-            _download(url, transfer, partial, package.sha256, package.size, network, advice)
+            _download(url, transfer, fresh, package.sha256, package.size, network, advice)
     return path
 
 
@@ -80,10 +117,10 @@ def download_archive(url: str, sha256: str, store: Path, network: Network) -> Pa
             shutil.copyfileobj(response.raw, sink)
 
     path = store / "archives" / sha256
-    with creating(path) as partial:
-        if partial:
+    with creating(path, partial(_is_whole, sha256)) as fresh:
+        if fresh:
             advice = "Check the target's `url` and `sha256`, the network and the proxy variables."
-            _download(url, transfer, partial, sha256, None, network, advice)
+            _download(url, transfer, fresh, sha256, None, network, advice)
     return path
 
 

@@ -9,11 +9,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from pants_gpu.errors import GpuBuildError
 from pants_gpu.fetch.download import Network
 from pants_gpu.fetch.lock import Lock, Package, host_platform, nvcc_archs
 from pants_gpu.fetch.recipes import tree_source
-from pants_gpu.fetch.solve import solve_component
+from pants_gpu.fetch.solve import NotInChannel, solve_component
 from pants_gpu.fetch.trees import ensure_tree
 from pants_gpu.plan.packages.model import Solve
 from pants_gpu.plan.packages.rocm import LLVM
@@ -25,7 +24,7 @@ def _solved(platform: str, part: Solve, store: Path, network: Network) -> list[P
         return solve_component(
             platform, part["component"], part["specs"], part["take"], store, network
         )
-    except GpuBuildError:
+    except NotInChannel:
         if not part["optional"]:
             raise
         print(f"Left out: conda-forge lacks `{part['component']}` for {platform}.", file=sys.stderr)
@@ -41,7 +40,7 @@ def make_lock(
         try:
             parts = TOOLCHAINS[toolchain]["solves"](version, platform)
             packages += [p for part in parts for p in _solved(platform, part, store, network)]
-        except GpuBuildError:
+        except NotInChannel:
             if platform == host_platform():
                 raise
             print(f"Left out: conda-forge lacks packages for {platform}.", file=sys.stderr)

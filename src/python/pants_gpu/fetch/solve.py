@@ -8,8 +8,12 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from pants_gpu.errors import GpuBuildError
-from pants_gpu.fetch.download import Network, without_credentials
+from pants_gpu.fetch.download import Network, conda_client, without_credentials
 from pants_gpu.fetch.lock import Package
+
+
+class NotInChannel(GpuBuildError):
+    """The channel answered, and has no packages that fit."""
 
 
 def solve_component(
@@ -28,15 +32,17 @@ def solve_component(
         Version,
         solve,
     )
+    from rattler.exceptions import SolverError
 
     # The oldest machine that the tools must run on, whatever this one has.
     machine = {"__glibc": "2.28", "__linux": "4.18", "__unix": "0", "__cuda": "99"}
+    client = conda_client()
     try:
         records = asyncio.run(
             solve(
                 [network.channel_url()],
                 list(specs),
-                gateway=Gateway(cache_dir=store / "index"),
+                gateway=Gateway(cache_dir=store / "index", client=client),
                 platforms=[platform, "noarch"],  # type: ignore[list-item]
                 virtual_packages=[
                     GenericVirtualPackage(PackageName(name), Version(version), "0")
@@ -45,7 +51,7 @@ def solve_component(
             )
         )
     except Exception as error:  # rattler's errors share no narrower base.
-        raise GpuBuildError(
+        raise (NotInChannel if isinstance(error, SolverError) else GpuBuildError)(
             without_credentials(f"conda-forge cannot supply `{component}` for {platform}: {error}")
         ) from None
     return [

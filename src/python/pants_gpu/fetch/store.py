@@ -6,7 +6,7 @@ import fcntl
 import hashlib
 import json
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -26,12 +26,12 @@ def tree_name(source: dict[str, Any]) -> str:
 
 
 @contextmanager
-def creating(final: Path) -> Iterator[Path | None]:
-    """Yields where to build `final`, or None if it exists. Other processes wait their turn."""
+def creating(final: Path, is_whole: Callable[[Path], bool] = Path.exists) -> Iterator[Path | None]:
+    """Yields where to build `final`, or None if it is there. Other processes wait their turn."""
     final.parent.mkdir(parents=True, exist_ok=True)
     with open(f"{final}.lock", "w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
-        if final.exists():
+        if final.exists() and is_whole(final):
             yield None
             return
         scratch = Path(f"{final}.partial")

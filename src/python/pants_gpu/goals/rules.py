@@ -9,6 +9,7 @@ from pants_gpu.engine import (
     backend,
     build,
     bundle,
+    disk,
     editing,
     files,
     inference,
@@ -34,7 +35,19 @@ from pants_gpu.toolchain import choice, locks, resolve, system
 
 def rules() -> list[Rule | UnionRule]:
     goals = (check, doctor, export, lock, package, report, repro, tailor, test)
-    engine = (build, bundle, editing, files, inference, listing, planning, python, steps, units)
+    engine = (
+        build,
+        bundle,
+        disk,
+        editing,
+        files,
+        inference,
+        listing,
+        planning,
+        python,
+        steps,
+        units,
+    )
     modules = (*goals, *engine, locks, resolve, system)
     return [
         *collect_rules(backend, choice),

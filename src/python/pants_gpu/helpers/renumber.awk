@@ -16,6 +16,10 @@ function flush(    lines, total, i) {
     own = ""
 }
 BEGIN { RS = "#"; printf "" > "lines.txt" }
+# A path may hold a #, so a marker goes on to the end of its line.
+fresh && $1 ~ /^[0-9]+$/ && !index($0, "\n") {
+    while (!index($0, "\n") && (getline more) > 0) $0 = $0 "#" more
+}
 index($0, "__builtin_") && /__builtin_(LINE|COLUMN|source_location)/ { exact = 1 }
 { is_marker = fresh && $1 ~ /^[0-9]+$/ && $2 ~ /^"/; fresh = NR == 1 || substr($0, length($0)) == "\n" }
 is_marker {

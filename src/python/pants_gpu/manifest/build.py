@@ -50,19 +50,17 @@ _F = TypeVar("_F", bound=Found)
 _P = TypeVar("_P", Parameter, KernelParameter)
 _S = TypeVar("_S", Kernel, Variable, Function)
 
-_TEXT_READERS = {"cuda": cuda_facts, "amd": hip_facts}
-_BINARY_READERS = {"host": host_facts, "spirv": shader_facts}
+_READERS = {"cuda": cuda_facts, "amd": hip_facts, "host": host_facts, "spirv": shader_facts}
 MANGLED = re.compile(r"\b_Z\w+")
 # What nvcc and clang add to the private symbols of relocatable code.
 _MADE_UNIQUE = re.compile(r"^__nv_static_\d+__\w+?_(?=_Z)|\.(intern|static)\.\w+$")
 
 
-def image_facts(reader: str, source: str, outputs: Mapping[str, bytes]) -> Facts:
-    """`outputs` holds the `files` of one of a plan's `evidence`."""
-    if reader in _BINARY_READERS:
-        return _BINARY_READERS[reader](source, outputs)
-    texts = {role: content.decode(errors="replace") for role, content in outputs.items()}
-    return _TEXT_READERS[reader](source, texts)
+def image_facts(
+    reader: str, source: str, outputs: Mapping[str, bytes], mentions: Sequence[str] = ()
+) -> Facts:
+    """The arguments are those of one of a plan's `evidence`, with its `files` read."""
+    return _READERS[reader](source, outputs, mentions)
 
 
 def mangled_names(facts: Sequence[Facts]) -> list[str]:
@@ -81,9 +79,14 @@ def mangled_names(facts: Sequence[Facts]) -> list[str]:
 class _Merged(Generic[_F]):
     """One symbol of one source, with the architectures that have it."""
 
-    found: _F
     source: str
     archs: dict[str, dict[str, int]]
+    seen: dict[str, _F]
+
+    @property
+    def found(self) -> _F:
+        """As machine code has it, if there is any."""
+        return self.seen[max(self.seen, key=lambda arch: bool(self.archs[arch]))]
 
 
 def _merge(
@@ -94,14 +97,17 @@ def _merge(
     merged: dict[tuple[str, str], _Merged[_F]] = {}
     for where, found, resources in sightings:
         source = where["source"]
-        entry = merged.setdefault((source, found["symbol"]), _Merged(found, source, {}))
-        if shape(entry.found) != shape(found):
+        entry = merged.setdefault((source, found["symbol"]), _Merged(source, {}, {}))
+        if entry.seen and shape(entry.found) != shape(found):
+            if found.get("in_toolkit"):
+                continue
             raise GpuBuildError(
                 f"{label}: {found['symbol']} in {source} has one type for "
                 f"{next(iter(entry.archs))} and another for {where['arch']}.\n"
                 "Declare it the same way for every architecture, or give each its own name."
             )
         entry.archs[where["arch"]] = resources
+        entry.seen[where["arch"]] = found
     return [merged[key] for key in sorted(merged)]
 
 
@@ -111,6 +117,7 @@ class _Entries:
     def __init__(self, demangled: Mapping[str, str], stems: Mapping[str, str]) -> None:
         self._demangled, self._stems = demangled, stems
         self._unnamed: list[tuple[Symbol, Entity]] = []
+        self._unasked: list[tuple[Symbol, Entity]] = []
         self._taken: set[str] = set()
 
     def _readable(self, text: str) -> str:
@@ -139,8 +146,13 @@ class _Entries:
             "archs": merged.archs,
             "demangled": self._readable(_MADE_UNIQUE.sub("", found["symbol"])),
         }
+        offsets = {arch: [p["offset"] for p in k["parameters"]] for arch, k in merged.seen.items()}
+        if len({tuple(each) for each in offsets.values()}) > 1:
+            entry["offsets"] = offsets
         if not found["names"]:
             self._await_name(entry, found["file"], entry["parameters"])
+            if found["in_toolkit"]:
+                self._unasked.append(self._unnamed.pop())
             return [entry]
         names = [identifier(name, MODULE_ATTRIBUTES) for name in found["names"]]
         self._taken.update(names)
@@ -176,10 +188,12 @@ class _Entries:
         return entry
 
     def give_names(self) -> None:
-        """Last, since each name depends on all the others."""
-        names = python_names([entity for _, entity in self._unnamed], self._taken)
-        for (entry, _), name in zip(self._unnamed, names):
-            entry["name"] = name
+        """Last, since each name depends on the others. The toolkit's kernels take what is left."""
+        for group in (self._unnamed, self._unasked):
+            names = python_names([entity for _, entity in group], self._taken)
+            self._taken.update(names)
+            for (entry, _), name in zip(group, names):
+                entry["name"] = name
 
 
 def _by_name(entries: list[_S]) -> list[_S]:

@@ -8,6 +8,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from unicodedata import is_normalized
 
 LAUNCH_KEYWORDS = ("grid", "block", "shared_mem", "stream", "cooperative", "cluster")
 MODULE_ATTRIBUTES = ("library", "_bind", "_b", "_gpu")
@@ -15,9 +16,11 @@ MODULE_ATTRIBUTES = ("library", "_bind", "_b", "_gpu")
 _LONGEST_NAME = 80
 
 
-def identifier(text: str, reserved: Collection[str] = ()) -> str:
+def identifier(text: str, reserved: Collection[str] = (), *, any_letters: bool = False) -> str:
     name = text
-    if not (name.isidentifier() and name.isascii()):
+    # Python would read a name in its normal form, and a keyword argument would then not match.
+    is_spelled = name.isascii() or (any_letters and is_normalized("NFKC", name))
+    if not (name.isidentifier() and is_spelled):
         name = "_".join(re.findall(r"[A-Za-z0-9_]+", text.replace("*", " ptr "))) or "unnamed"
     if len(name) > _LONGEST_NAME:
         name = f"{name[: _LONGEST_NAME - 9]}_{hashlib.sha256(text.encode()).hexdigest()[:8]}"
@@ -35,7 +38,7 @@ def parameter_names(names: Sequence[str], reserved: Collection[str] = LAUNCH_KEY
     result: list[str] = []
     for original in names:
         # Type checkers take a leading __ to mean that the parameter has no name.
-        name = identifier(re.sub(r"^__+", "_", original), reserved)
+        name = identifier(re.sub(r"^__+", "_", original), reserved, any_letters=True)
         while name in result or (name != original and name in names):
             name += "_"
         result.append(name)

@@ -8,7 +8,8 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import TypedDict
 
-from pants_gpu.plan.link import link_host
+from pants_gpu.plan.compilers.gcc import GCC
+from pants_gpu.plan.link import link_host, user_link
 from pants_gpu.plan.model import (
     Compiler,
     Dependency,
@@ -26,12 +27,11 @@ from pants_gpu.plan.names import mount, unique
 from pants_gpu.plan.platforms.model import Platform, Request
 from pants_gpu.plan.registry import PLATFORMS
 from pants_gpu.plan.settings import Settings, as_linked, checked_settings
+from pants_gpu.plan.warnings import unused_settings
 
 
 def settings_for(platform: Platform, label: str, fields: Mapping[str, object]) -> Settings:
-    compilers = platform["compilers"]
-    owned = {flag: field for each in compilers for flag, field in each["owned_flags"].items()}
-    return checked_settings(label, fields, owned)
+    return checked_settings(label, fields, platform["compilers"][0]["options"])
 
 
 def compiler_for(platform: Platform, source: str) -> Compiler | None:
@@ -49,9 +49,13 @@ def _is_archive(unit: Unit) -> bool:
     return unit["source"].endswith(".a")
 
 
-def _compiler(request: Request, unit: Unit) -> Compiler:
-    platform = PLATFORMS[request["platform"]]
-    return compiler_for(platform, unit["source"]) or platform["compilers"][0]
+def _compiler(request: Request, job: Job, unit: Unit) -> Compiler:
+    platform, given = PLATFORMS[request["platform"]], job["settings"]["routed"]["language"]
+    found = compiler_for(platform, unit["source"]) or platform["compilers"][0]
+    # With -x, the suffix of a C, C++ or CUDA source does not count.
+    if given and found["editor"]:
+        return platform["compilers"][0] if given[-1] == "cu" else GCC
+    return found
 
 
 def _jobs(request: Request) -> list[tuple[Job, list[Unit]]]:
@@ -60,11 +64,14 @@ def _jobs(request: Request) -> list[tuple[Job, list[Unit]]]:
     archs = platform["archs"](request)
     jobs = []
     for index, library in enumerate(request["libraries"]):
+        # Code that is linked on the device must all be for the same architectures.
+        own = library["archs"] and not library["settings"]["rdc"]
+        alone: Request = {**request, "libraries": [library], "archs": library["archs"]}
         job: Job = {
             "id": f"library-{index}",
             "label": request["label"],
             "settings": as_linked(consumer, library["settings"]),
-            "archs": archs,
+            "archs": platform["archs"](alone) if own else archs,
             "toolkit": request["toolkit"],
             "dependencies": platform["dependencies"](request, library["settings"]),
             "for_host": consumer["output"] != "kernels",
@@ -74,22 +81,29 @@ def _jobs(request: Request) -> list[tuple[Job, list[Unit]]]:
 
 
 def _host_library(
-    request: Request, jobs: list[tuple[Job, list[Unit]]], linked: Work, archives: list[Unit]
+    request: Request,
+    jobs: list[tuple[Job, list[Unit]]],
+    linked: Work,
+    archives: list[Unit],
+    words: list[str],
 ) -> tuple[Work, Host]:
     dependencies = [each for job, _ in jobs for each in job["dependencies"]]
     dependencies += [each for _, units in jobs for unit in units for each in unit["dependencies"]]
     dependencies += PLATFORMS[request["platform"]]["runtime"](request)
-    built, host = link_host(request["name"], jobs[0][0], linked["objects"], archives, dependencies)
+    openmp = request["toolkit"]["components"].get("openmp")
+    if openmp and jobs[0][0]["settings"]["output"] == "shared" and "-fopenmp" in words:
+        dependencies.append(openmp)
+    built, host = link_host(
+        request["name"], jobs[0][0], linked["objects"], archives, dependencies, words
+    )
     if host["output"] == "static":
         if request["include_dirs"]:
             host["include_dirs"] = request["include_dirs"]
         return merged([work(linked["steps"]), built]), host
     # Python is given the target's own functions, and not those of the libraries that it links.
-    own = {unit["source"]: True for unit in jobs[0][1]}
     functions = [
         evidence(each["source"], "host", "host", {"object": each["artifact"]})
-        for each in linked["objects"]
-        if each["source"] in own
+        for each in linked["objects"][: len(jobs[0][1])]
     ]
     return merged([work(linked["steps"], evidence=functions), built]), host
 
@@ -110,12 +124,20 @@ def plan_library(request: Request) -> Plan:
         unit for each in request["libraries"] for unit in each["units"] if _is_archive(unit)
     ]
     compiled = merged(
-        [_compiler(request, unit)["compile"](its, unit) for its, units in jobs for unit in units]
+        [
+            _compiler(request, its, unit)["compile"](its, unit)
+            for its, units in jobs
+            for unit in units
+        ]
     )
     built = platform["link"](request["name"], job, compiled, archives)
+    compilers = [_compiler(request, job, unit) for unit in jobs[0][1]]
+    warnings = unused_settings(job, compilers, request["libraries"][0]["settings"]["lto"])
     host = None
     if job["for_host"] and (built["objects"] or archives):
-        built, host = _host_library(request, jobs, built, archives)
+        user = user_link(job, [its["settings"]["routed"] for its, _ in jobs], archives)
+        built, host = _host_library(request, jobs, built, archives, user["words"])
+        warnings += user["warnings"]
     return {
         "platform": platform["name"],
         "toolkit": platform["release"](request),
@@ -128,6 +150,7 @@ def plan_library(request: Request) -> Plan:
         "host": host,
         "demangler": platform["demangler"],
         "disassembler": platform["disassembler"],
+        "warnings": warnings,
     }
 
 
@@ -161,7 +184,7 @@ def editor_commands(request: Request, places: Mapping[str, str]) -> list[EditorC
         job["toolkit"] = {**job["toolkit"], "components": moved}
         job["dependencies"] = [_moved(each, places) for each in job["dependencies"]]
         for unit in units:
-            editor = _compiler(request, unit)["editor"]
+            editor = _compiler(request, job, unit)["editor"]
             if editor:
                 own = [_moved(each, places) for each in unit["dependencies"]]
                 arguments, dependencies = editor(job, {**unit, "dependencies": own})

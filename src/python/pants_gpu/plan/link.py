@@ -6,8 +6,10 @@ Which program links device code is a platform's own business.
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from typing import TypedDict
 
 from pants_gpu.plan.compilers.common import HOST, trees_in
+from pants_gpu.plan.flags import Flags
 from pants_gpu.plan.model import (
     Artifact,
     Dependency,
@@ -28,6 +30,8 @@ from pants_gpu.plan.model import (
     work,
 )
 from pants_gpu.plan.names import mount, mounts, unique
+from pants_gpu.plan.packages.gcc import SYSTEM_LIBRARIES
+from pants_gpu.plan.packages.nvidia import named_by_flags
 
 
 def archive_inputs(archives: Sequence[Unit]) -> dict[str, Artifact]:
@@ -47,8 +51,15 @@ def linked_images(
     for arch in unique([each["arch"] for each in compiled["relocatable"]]):
         steps, code, usage = link(arch, [i for i in compiled["relocatable"] if i["arch"] == arch])
         file = f"{name}.{arch.replace(':', '_')}.{code['file'].split('.')[-1]}"
+        checked = {"cubin": code} if file.endswith(".cubin") else {}
         found = [
-            evidence(each["source"], arch, each["reader"], {**each["files"], "usage": usage})
+            evidence(
+                each["source"],
+                arch,
+                each["reader"],
+                {**each["files"], "usage": usage, **checked},
+                each["mentions"],
+            )
             for each in compiled["evidence"]
             if each["arch"] == arch
         ]
@@ -74,6 +85,52 @@ def _needs(dependencies: Sequence[Dependency]) -> list[Need]:
     return [needs[soname] for soname in sorted(needs, key=lambda name: (name not in first, name))]
 
 
+class UserLink(TypedDict):
+    """What the `flags` of a target, and of those that it links, add to its host link."""
+
+    words: list[str]
+    warnings: list[str]
+
+
+# A link has these, or has no use for them, whether or not it is asked.
+_ALWAYS_LINKED = ["amdhip64", "cudadevrt", "cudart_static", "culibos", "stdc++fs"]
+
+
+def user_link(job: Job, linked: Sequence[Flags], archives: Sequence[Unit]) -> UserLink:
+    """Of another library's flags, it takes those that its objects cannot link without."""
+    own, is_shared = job["settings"]["routed"]["link"], job["settings"]["output"] == "shared"
+    words = [
+        word
+        for index, word in enumerate(own)
+        if not word.startswith("-L")
+        and (is_shared or "-Xlinker" in own[max(index - 1, 0) : index + 1])
+    ]
+    every = [word for flags in linked for word in flags["link"]]
+    words += unique([word for word in every if word in ["-fopenmp", "-pg", "-pthread"]])
+    directories = unique([word for word in every if word.startswith("-L")])
+    warnings = [
+        f"`{word}` in `flags` has no effect: put the archive itself in `sources`."
+        for word in directories
+        if not word.startswith("-L/")
+    ]
+    words += [word for word in directories if word.startswith("-L/")]
+    searched = [*words, *("-L" + d for d in job["toolkit"]["components"]["host"]["link_dirs"])]
+    may_be_anywhere = not is_shared or any(word.startswith("-L/") for word in searched)
+    had = _ALWAYS_LINKED + [each["source"].split("/")[-1][3:-2] for each in archives]
+    for name in unique([name for flags in linked for name in flags["libraries"]]):
+        if name == "gomp":
+            words.append("-fopenmp")
+        elif name in had or named_by_flags([name]):
+            continue
+        elif may_be_anywhere or name in SYSTEM_LIBRARIES:
+            words.append("-l" + name)
+        else:
+            warnings.append(
+                f"`-l{name}` in `flags` has no effect: the toolchain has no such library."
+            )
+    return {"words": words, "warnings": warnings}
+
+
 def _copy(job: Job, library: str, shipped_by: Dependency) -> Work:
     """One of a dependency's static libraries, as a file of the bundle."""
     home, file = job["toolkit"]["host_tree"], f"lib{library}.a"
@@ -87,24 +144,36 @@ def _copy(job: Job, library: str, shipped_by: Dependency) -> Work:
 
 
 def _archive(
-    name: str, job: Job, inputs: dict[str, Artifact], dependencies: Sequence[Dependency]
+    name: str,
+    job: Job,
+    inputs: dict[str, Artifact],
+    dependencies: Sequence[Dependency],
+    words: list[str],
 ) -> tuple[Work, Host]:
     home, file = job["toolkit"]["host_tree"], f"lib{name}.a"
     members = [("addlib " if path.endswith(".a") else "addmod ") + path for path in inputs]
     files = {"unit.mri": "\n".join(["create unit.a", *members, "save", "end", ""])}
     # -D leaves out times and owners.
     commands, tools = [["/bin/sh", "-c", mount(home) + "/bin/ar -D -M < unit.mri"]], mounts([home])
+    objects = [path for path in inputs if path.endswith(".o")]
+    if len(objects) > 1:
+        # Of two definitions, whoever links the archive would get the first, with no message.
+        commands.append([mount(home) + "/bin/g++", "-r", "-nostdlib", "-o", "all.o", *objects])
     made = step(
         "link", "", HOST, "archive", commands, ["unit.a"], tools, inputs=inputs, files=files
     )
     copies = [_copy(job, library, each) for each in dependencies for library in each["ships"]]
-    flags = ["-l" + name, *_link_flags(dependencies), "-lstdc++", "-lm"]
+    flags = ["-l" + name, *words, *_link_flags(dependencies), "-lstdc++", "-lm"]
     built = work([made], images=[image("", "host", file, output(made, "unit.a"))])
     return merged([built, *copies]), {"link_flags": flags, "file": file, "output": "static"}
 
 
 def _shared_library(
-    name: str, job: Job, inputs: dict[str, Artifact], dependencies: Sequence[Dependency]
+    name: str,
+    job: Job,
+    inputs: dict[str, Artifact],
+    dependencies: Sequence[Dependency],
+    words: list[str],
 ) -> tuple[Work, Host]:
     home, file = job["toolkit"]["host_tree"], f"lib{name}.so"
     command = [mount(home) + "/bin/g++", "-no-canonical-prefixes", "-shared", "-o", "unit.so"]
@@ -118,6 +187,7 @@ def _shared_library(
     command += ["-static-libstdc++", "-static-libgcc", "-Wl,--exclude-libs=ALL"]
     command += ["-Wl,-z,defs", "-Wl,--allow-shlib-undefined"]
     command += ["-Wl,--strip-all"] if job["settings"]["debug_info"] == "none" else []
+    command += words
     tools = {**mounts([home]), **trees_in([each for each in dependencies if each["link_dirs"]])}
     made = step("link", "", HOST, "link", [command], ["unit.so"], tools, inputs=inputs)
     built = work([made], images=[image("", "host", file, output(made, "unit.so"))])
@@ -130,8 +200,9 @@ def link_host(
     objects: Sequence[Object],
     archives: Sequence[Unit],
     dependencies: Sequence[Dependency],
+    words: list[str],
 ) -> tuple[Work, Host]:
     """The last steps of `output="shared"` or `"static"`, and the manifest's record of them."""
     inputs = {f"{index}.o": each["artifact"] for index, each in enumerate(objects)}
     make = _archive if job["settings"]["output"] == "static" else _shared_library
-    return make(name, job, {**inputs, **archive_inputs(archives)}, dependencies)
+    return make(name, job, {**inputs, **archive_inputs(archives)}, dependencies, words)

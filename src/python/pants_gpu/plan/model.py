@@ -10,6 +10,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import TypedDict
 
 from pants_gpu.errors import GpuBuildError
+from pants_gpu.plan.flags import Option
 from pants_gpu.plan.names import mount, path_hash, tree_of, unique
 from pants_gpu.plan.settings import Settings
 
@@ -86,10 +87,18 @@ class Unit(TypedDict):
     source: str
     # Tells its private symbols from another source's.
     path_hash: str
+    # How many earlier units of the plan have the same source. It is in the hash too.
+    variant: int
     # A shader's stage.
     kind: str
     defines: list[str]
     include_dirs: list[str]
+    # Headers to read before the source: those of `flags`, as the build tool found them.
+    includes: list[str]
+    # Whether it has a header of its own that the toolchain's headers include.
+    shadows: bool
+    # What its text has that a compiler's outputs lose: `int128`, and letters beyond ASCII.
+    mentions: list[str]
     # C++ that follows the source, and instantiates its templates.
     instances: str
     # Those that its own includes call for.
@@ -101,9 +110,13 @@ def unit(
     source: str,
     source_bytes: Sequence[int],
     *,
+    variant: int = 0,
     kind: str = "",
     defines: Sequence[str] = (),
     include_dirs: Sequence[str] = (),
+    includes: Sequence[str] = (),
+    shadows: bool = False,
+    mentions: Sequence[str] = (),
     instances: str = "",
     dependencies: Sequence[Dependency] = (),
 ) -> Unit:
@@ -113,10 +126,14 @@ def unit(
     return {
         "id": id,
         "source": source,
-        "path_hash": path_hash(source_bytes),
+        "path_hash": path_hash([*source_bytes, *([variant] if variant else [])]),
+        "variant": variant,
         "kind": kind,
         "defines": list(defines),
         "include_dirs": list(include_dirs),
+        "includes": list(includes),
+        "shadows": shadows,
+        "mentions": list(mentions),
         "instances": instances,
         "dependencies": list(dependencies),
     }
@@ -226,10 +243,20 @@ class Evidence(TypedDict):
     reader: str
     # By the names that the reader knows them by.
     files: dict[str, Artifact]
+    # Those of the unit.
+    mentions: list[str]
 
 
-def evidence(source: str, arch: str, reader: str, files: Mapping[str, Artifact]) -> Evidence:
-    return {"source": source, "arch": arch, "reader": reader, "files": dict(files)}
+def evidence(
+    source: str, arch: str, reader: str, files: Mapping[str, Artifact], mentions: Sequence[str] = ()
+) -> Evidence:
+    return {
+        "source": source,
+        "arch": arch,
+        "reader": reader,
+        "files": dict(files),
+        "mentions": list(mentions),
+    }
 
 
 class Object(TypedDict):
@@ -321,8 +348,10 @@ class Compiler(TypedDict):
     suffixes: list[str]
     # A regular expression. A file that lacks it is only included, and is no unit.
     marker: str
-    # The flags that `flags` may not hold, each with the field to use. A final * is any ending.
-    owned_flags: dict[str, str]
+    # What `flags` may hold, if it is its platform's first compiler.
+    options: list[Option]
+    # The fields that have an effect on its sources.
+    takes: list[str]
     compile: Callable[[Job, Unit], Work]
     # The arguments with which clangd reads a unit, and the dependencies that they name.
     editor: Callable[[Job, Unit], tuple[list[str], list[Dependency]]] | None
@@ -333,8 +362,9 @@ def compiler(
     suffixes: Sequence[str],
     compile: Callable[[Job, Unit], Work],
     *,
+    takes: Sequence[str],
     marker: str = "",
-    owned_flags: Mapping[str, str] | None = None,
+    options: Sequence[Option] = (),
     editor: Callable[[Job, Unit], tuple[list[str], list[Dependency]]] | None = None,
 ) -> Compiler:
     if not suffixes or not all(suffix.startswith(".") for suffix in suffixes):
@@ -343,7 +373,8 @@ def compiler(
         "name": name,
         "suffixes": list(suffixes),
         "marker": marker,
-        "owned_flags": dict(owned_flags or {}),
+        "options": list(options),
+        "takes": list(takes),
         "compile": compile,
         "editor": editor,
     }
@@ -390,6 +421,8 @@ class Plan(TypedDict):
     host: Host | None
     demangler: Tool | None
     disassembler: Tool | None
+    # Of the target's settings that have no effect.
+    warnings: list[str]
 
 
 def ordered_steps(steps: Sequence[Step]) -> dict[str, Step]:

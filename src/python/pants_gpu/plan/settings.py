@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import TypedDict, cast
 
 from pants_gpu.errors import GpuBuildError
+from pants_gpu.plan.flags import Flags, Option, no_flags, route_flags
 
 
 class Settings(TypedDict):
@@ -31,6 +32,8 @@ class Settings(TypedDict):
     warnings_as_errors: bool
     # No field. Bazel shows a compiler's words as they are, so their line numbers must be true.
     exact_lines: bool
+    # No field. What each stage takes of `flags`.
+    routed: Flags
 
 
 DEFAULTS: Settings = {
@@ -53,6 +56,7 @@ DEFAULTS: Settings = {
     "target_env": "vulkan1.0",
     "warnings_as_errors": False,
     "exact_lines": False,
+    "routed": no_flags(),
 }
 
 _CHOICES = {
@@ -65,32 +69,14 @@ _CHOICES = {
 }
 
 _LETTERS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_"
-_SHELL_ACTS_ON = ["$", "`", ";", "&", "|", "<", ">", "(", ")", '"', "'", "\\", "*", "\n"]
 
 
 def _is_identifier(text: str) -> bool:
     return text != "" and text[0] in _LETTERS and text.strip(_LETTERS + "0123456789") == ""
 
 
-def _check_flag(label: str, flag: str, owned: Mapping[str, str]) -> None:
-    for pattern, field in owned.items():
-        is_prefix = pattern.endswith("*") and flag.startswith(pattern[:-1])
-        if is_prefix or flag.split("=")[0].split(" ")[0] == pattern:
-            fix = f"Use the `{field}` field instead." if field else "Remove it."
-            raise GpuBuildError(
-                f"{label} has `{flag}` in `flags`, but the rule owns that flag.\n{fix}"
-            )
-    # nvcc hands its arguments to a shell. Macros take another way, so they may hold anything.
-    special = [character for character in _SHELL_ACTS_ON if character in flag]
-    if special and not flag.startswith("-D"):
-        raise GpuBuildError(
-            f"{label} has `{flag}` in `flags`, and the compiler's shell would act on its "
-            f"`{special[0]}`.\nRemove it."
-        )
-
-
 def checked_settings(
-    label: str, fields: Mapping[str, object], owned_flags: Mapping[str, str]
+    label: str, fields: Mapping[str, object], options: Sequence[Option]
 ) -> Settings:
     """`fields` may hold more than settings. One that is None has its default."""
     values = {**DEFAULTS, **{k: v for k, v in fields.items() if k in DEFAULTS and v is not None}}
@@ -120,12 +106,7 @@ def checked_settings(
             f"{label} has `max_registers` set to {settings['max_registers']}.\n"
             "Use a number from 16 to 255."
         )
-    previous = ""
-    for flag in settings["flags"]:
-        # The word after -Xptxas and its like is for another program.
-        passes_on = previous.startswith("-X") and "=" not in previous
-        _check_flag(label, flag, {} if passes_on or previous.endswith("-options") else owned_flags)
-        previous = flag
+    settings["routed"] = route_flags(label, settings["flags"], options)
     return settings
 
 

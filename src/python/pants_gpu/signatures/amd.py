@@ -7,7 +7,7 @@ object's own notes, as `llvm-readelf` prints them.
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 from pants_gpu.errors import GpuBuildError
 from pants_gpu.signatures import layouts
@@ -16,6 +16,7 @@ from pants_gpu.signatures.model import (
     Facts,
     FoundKernel,
     FoundVariable,
+    found_kernel,
     no_facts,
 )
 from pants_gpu_runtime._manifest import (
@@ -60,37 +61,32 @@ def _parameters(
 ) -> list[KernelParameter]:
     declared = types.items(types.node(types.node(scope).get("type")).get("types"))[1:]
     given = [a for a in arguments if not a["value_kind"].startswith("hidden_")]
-    if len(declared) != len(given):
-        raise ValueError(f"{len(declared)} parameters in one and {len(given)} in the other")
     parameters: list[KernelParameter] = []
-    for index, (ctype, argument) in enumerate(zip(declared, given)):
+    for index, argument in enumerate(given):
+        # What does not fit the code object is described by its size alone.
+        ctype = declared[index] if len(declared) == len(given) else None
         layout, size = types.layout(ctype), int(argument["size"])
-        if layout["size"] not in (size, None):
-            raise ValueError(f"parameter {index} of {layout['size']} bytes and of {size}")
         parameters.append(
             {
                 "name": names.get((scope, index + 1)) or f"arg{index}",
-                "type": types.spelling(ctype),
+                "type": types.spelling(ctype) if ctype else "bytes",
                 "size": size,
                 "offset": int(argument["offset"]),
-                "layout": layout if layout["size"] else layouts.opaque(size),
+                "layout": layout if layout["size"] == size else layouts.opaque(size),
             }
         )
     return parameters
 
 
-def hip_facts(source: str, outputs: Mapping[str, str]) -> Facts:
+def hip_facts(source: str, outputs: Mapping[str, bytes], mentions: Collection[str] = ()) -> Facts:
     """Relocatable code has no notes until it is linked. Then they are its `usage`."""
-    ir, notes = outputs["ir"], outputs.get("notes") or outputs.get("usage")
+    texts = {role: data.decode(errors="replace") for role, data in outputs.items()}
+    ir, notes = texts["ir"], texts.get("notes") or texts.get("usage")
     types = LlvmTypes(ir)
     scopes, instances = dict(_KERNEL.findall(ir)), _INSTANCE.findall(ir)
     kernels: list[FoundKernel] = []
     if notes is None:
-        for symbol in scopes:
-            kernels.append(
-                {"symbol": symbol, "file": source, "names": [], "parameters": [], "resources": {}}
-            )
-        return {**no_facts(), "kernels": kernels}
+        return {**no_facts(), "kernels": [found_kernel(symbol, source, []) for symbol in scopes]}
     names = {
         (local["scope"], int(local["arg"])): local.get("name", "")
         for local in types.of_kind("DILocalVariable")
@@ -99,17 +95,13 @@ def hip_facts(source: str, outputs: Mapping[str, str]) -> Facts:
     for symbol, (properties, arguments) in parse_notes(notes).items():
         if "usage" in outputs and symbol not in scopes:
             continue
-        try:
-            parameters = _parameters(types, scopes[symbol], names, arguments)
-        except (KeyError, ValueError) as error:
-            raise GpuBuildError(
-                f"The compiler's outputs for {symbol} in {source} disagree: {error}.\n"
-                "Launches could not be checked. Use the default `[hip].version`, and report this."
-            ) from None
+        scope = scopes.get(symbol, "")
+        parameters = _parameters(types, scope, names, arguments)
         kernels.append(
             {
                 "symbol": symbol,
-                "file": _file(types, types.node(scopes[symbol])),
+                "file": _file(types, types.node(scope)),
+                "in_toolkit": False,
                 "names": sorted(name for name, instance in instances if instance == symbol),
                 "parameters": parameters,
                 "resources": {

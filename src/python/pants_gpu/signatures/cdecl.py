@@ -25,11 +25,18 @@ _TYPEDEF_NAME = re.compile(
 _PACK = re.compile(r"^#pragma pack\((\d*)\)", re.MULTILINE)
 _PACKED_OR_BITS = re.compile(r"\(packed\b|__packed__|:")
 _RECORD = re.compile(r"^(struct|union) (\w+) \{([^{}]*)\}([^;{}]*);", re.MULTILINE)
+_ENUM = re.compile(r"^enum (\w+) \{([^{}]*)\}", re.MULTILINE)
 _PADDING = re.compile(r"__dummy|__nv_no_debug_dummy")
 _IGNORED = {
     *("volatile", "__restrict__", "restrict", "static", "extern", "__var_used__"),
     *("__device__", "__constant__", "__managed__", "__grid_constant__"),
 }
+_ENUM_TYPES = [
+    ("int32", -(2**31), 2**31),
+    ("uint32", 0, 2**32),
+    ("int64", -(2**63), 2**63),
+    ("uint64", 0, 2**64),
+]
 _BASIC = {"void", "char", "short", "int", "long", "signed", "unsigned", "float", "double"}
 
 
@@ -95,6 +102,9 @@ class Declarations:
     """The types of one file. Typedefs are resolved, so that every type is canonical."""
 
     def __init__(self, text: str) -> None:
+        self._enums = dict(_ENUM.findall(text))
+        # The front end spells __int128 as `long long`. If this is set, that type is not described.
+        self.doubts_long_long = False
         self._typedefs: dict[str, str] = {}
         for body, ended in _TYPEDEF.findall(text):
             bare = _ATTRIBUTE.sub("", body)
@@ -178,10 +188,21 @@ class Declarations:
             element_layout = self.layout(ctype.inner, follow_pointers=follow_pointers)
             return layouts.array(element_layout, ctype.count)
         if ctype.kind == "enum":
-            return layouts.scalar("int32")
+            return self._enum(ctype.name)
+        if self.doubts_long_long and ctype.name.endswith("long long"):
+            return layouts.opaque()
         if ctype.kind == "record":
             return layouts.known_class(ctype.name) or self._record(ctype.name, follow_pointers)
         return layouts.builtin(ctype.name)
+
+    def _enum(self, name: str) -> Layout:
+        """One with no type of its own has the first that holds all of its values."""
+        given = re.findall(r"= \(*(-?\d+)", self._enums.get(name, ""))
+        values = [0, *map(int, given)]
+        for dtype, low, high in _ENUM_TYPES:
+            if low <= min(values) and max(values) < high:
+                return layouts.scalar(dtype)
+        return layouts.opaque()
 
     def _record(self, name: str, follow_pointers: int) -> Layout:
         record = self._records.get(name)

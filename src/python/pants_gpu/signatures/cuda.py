@@ -1,14 +1,17 @@
 """Learns the kernels and variables of one CUDA image from what the compiler wrote.
 
-Three outputs must agree: the front end's device file (names and types), its host stub (offsets)
-and the PTX (sizes). The first two are undocumented, so any disagreement stops the build.
+The PTX says which kernels there are, and a cubin where their parameters go. Names and types come
+from the front end's device file, which is undocumented. So a type is kept only if its size is the
+image's, and what cannot be read is described by its size alone.
 """
 
 from __future__ import annotations
 
 import re
 from bisect import bisect
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from contextlib import suppress
+from dataclasses import replace
 
 from pants_gpu.errors import GpuBuildError
 from pants_gpu.signatures import layouts
@@ -19,10 +22,12 @@ from pants_gpu.signatures.cdecl import (
     closing,
     split_top_level,
 )
+from pants_gpu.signatures.cubin import cubin_functions
 from pants_gpu.signatures.model import (
     Facts,
     FoundKernel,
     FoundVariable,
+    found_kernel,
     no_facts,
 )
 from pants_gpu.signatures.ptx import PtxParameter, parse_ptx, parse_usage
@@ -35,16 +40,22 @@ _MARKER = re.compile(r'^#(?!pragma pack)(?: \d+ "(.*)")?.*\n', re.MULTILINE)
 _DEFINITION = re.compile(r"__global__ __var_used__ (?!extern)[^\n;{]*?\bvoid ([\w$]+)\(")
 _VARIABLE = re.compile(r"^[^\n{};=]*__(?:device|constant)__ [^\n{};=]*(?=;| = )", re.MULTILINE)
 _INSTANCE = re.compile(r"pants_gpu_instance_(\w+) = \(\(void \*\)\(?&?([\w$]+)\)")
-# __cudaLaunch gained its second argument in CUDA 13.
-_STUB = re.compile(
-    r"__cudaLaunchPrologue\(\d+\);(.*?)__cudaLaunch\(\(\(char \*\)(.*)\)(?:, \w+)?\);"
-)
-_REGISTRATION = re.compile(r"__cudaRegisterEntry\(\w+, ([^;]*), ([\w$]+), [^,;]*\);")
+_STUB = re.compile(r"\bvoid __device_stub_([\w$]+)\(")
+_ESCAPE = re.compile(r"_u([0-9a-f]{4})")
 _GENERATED_SYMBOL = re.compile(r"pants_gpu_instance_|__T\d|\$|_ZZ|_ZT[VIS]|_ZGV")
 
 
 class _DeviceFile:
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, mentions: Collection[str]) -> None:
+        def unescaped(match: re.Match[str]) -> str:
+            """`länge` is written l_u00e4nge, and `in_u8192` is a name of its own."""
+            character = chr(int(match[1], 16))
+            return (
+                character if character in mentions or "\xc0" <= character < "\u0530" else match[0]
+            )
+
+        text = _ESCAPE.sub(unescaped, text)
+        self.doubts_long_long = "int128" in mentions
         pieces: list[str] = []
         self._starts, self._files, length = [0], [""], 0
         for index, piece in enumerate(_MARKER.split(text)):
@@ -62,15 +73,13 @@ class _DeviceFile:
 
 
 def _in_toolkit(file: str) -> bool:
-    return file.startswith((".gpu/", "/"))
+    """An installed toolkit has an absolute path, but so may a `#line`."""
+    return file.startswith(".gpu/") or (file.startswith("/") and "/include/" in file)
 
 
-def _stub_offsets(stub: str) -> dict[str, list[int]]:
-    symbols = dict(_REGISTRATION.findall(stub))
-    return {
-        symbols.get(kernel, ""): [int(offset) for offset in re.findall(r", (\d+)UL\)", setup)]
-        for setup, kernel in _STUB.findall(stub)
-    }
+def _parameter_list(text: str, opening: int) -> list[str]:
+    declared = split_top_level(text[opening + 1 : closing(text, opening)])
+    return [] if declared in ([""], ["void"]) else declared
 
 
 def _untyped(parameter: PtxParameter, index: int) -> KernelParameter:
@@ -91,70 +100,80 @@ def _parameter(name: str, type: str, layout: Layout, compiled: PtxParameter) -> 
     return {"name": name, "type": type, "size": size, "offset": offset, "layout": layout}
 
 
+def _with_int128(ctype: CType) -> CType:
+    if ctype.inner:
+        return replace(ctype, inner=_with_int128(ctype.inner))
+    return replace(ctype, name=ctype.name.replace("long long", "__int128"))
+
+
+def _layout(device: _DeviceFile, ctype: CType, for_host: str, size: int) -> Layout:
+    """`for_host` is how the host's stub declares it, which does tell __int128 apart."""
+    types = device.declarations
+    layout = types.layout(ctype)
+    is_narrow = layout["kind"] in ("scalar", "struct") and layout["size"] == size
+    if device.doubts_long_long and "long long" not in for_host:
+        is_narrow = is_narrow and not (layout["kind"] == "struct" and layout["align"] > 8)
+        types.doubts_long_long = not is_narrow
+        layout, types.doubts_long_long = types.layout(ctype), False
+    return layout if layout["size"] == size else layouts.opaque(size)
+
+
 def _typed(
-    device: _DeviceFile, declaration: str, compiled: PtxParameter, index: int
+    device: _DeviceFile, declaration: str, for_host: str, compiled: PtxParameter, index: int
 ) -> KernelParameter:
-    # The front end wraps the name of a parameter whose address is taken.
-    name, ctype = device.declarations.parse(
-        re.sub(r"\b_+val_param\(([\w$]+)\)", r"\1", declaration)
-    )
-    if ctype.kind in ("function", "array"):
-        raise DeclarationError(f"`{declaration}` is not a parameter")
+    try:
+        # The front end wraps the name of a parameter whose address is taken.
+        name, ctype = device.declarations.parse(
+            re.sub(r"\b_+val_param\(([\w$]+)\)", r"\1", declaration)
+        )
+    except DeclarationError:
+        return _untyped(compiled, index)
     if packed := re.fullmatch(r"__\d+_\d+_\d+_(\w+)", name):
         name = f"{packed[1]}{index}"
     elif re.fullmatch(r"(__T\d+)?", name):
         name = f"arg{index}"
-    if ctype.name.endswith("long long") and compiled.size == 16:
-        # The front end spells 128-bit integers this way.
-        ctype = CType("builtin", ctype.name.replace("long long", "__int128"))
-    layout = device.declarations.layout(ctype)
-    if ctype.kind == "enum":
-        layout = layouts.scalar(f"int{8 * compiled.size}")
-    elif layout["size"] != compiled.size:
-        if layout["kind"] in ("scalar", "pointer"):
-            raise DeclarationError(f"`{declaration}` takes {compiled.size} bytes in the PTX")
-        layout = layouts.opaque(compiled.size)
+    if "int128" in for_host or (ctype.kind == "builtin" and compiled.size == 16):
+        ctype = _with_int128(ctype)
     spelling = ctype.spelling()
     spelling = spelling.removeprefix("const ") if ctype.inner is None else spelling
-    return _parameter(name, spelling, layout, compiled)
+    return _parameter(name, spelling, _layout(device, ctype, for_host, compiled.size), compiled)
+
+
+def _bare_kernel(symbol: str, file: str, compiled: list[PtxParameter]) -> FoundKernel:
+    parameters = [_untyped(parameter, index) for index, parameter in enumerate(compiled)]
+    return found_kernel(symbol, file, parameters)
 
 
 def _typed_kernels(
-    device: _DeviceFile, stub: str, compiled: Mapping[str, list[PtxParameter]]
+    source: str, device: _DeviceFile, stub: str, compiled: Mapping[str, list[PtxParameter]]
 ) -> list[FoundKernel]:
-    offsets = _stub_offsets(stub)
-    definitions = {match[1]: match for match in _DEFINITION.finditer(device.text)}
-    instances = _INSTANCE.findall(device.text)
-    kernels: list[FoundKernel] = []
+    definitions = {match[1]: match.end() - 1 for match in _DEFINITION.finditer(device.text)}
+    stubs = {match[1]: match.end() - 1 for match in _STUB.finditer(stub)}
+    instances: dict[str, list[str]] = {}
+    for name, symbol in _INSTANCE.findall(device.text):
+        instances.setdefault(symbol, []).append(name)
+    kernels = []
     for symbol, parameters in compiled.items():
-        if symbol not in definitions:
-            raise DeclarationError(f"{symbol} is in the PTX but not in the device file")
-        opening = definitions[symbol].end() - 1
-        declared = split_top_level(device.text[opening + 1 : closing(device.text, opening)])
-        declared = [] if declared in ([""], ["void"]) else declared
-        if len(declared) != len(parameters):
-            raise DeclarationError(f"{symbol} has {len(parameters)} parameters in the PTX")
-        if offsets.get(symbol) != [parameter.offset for parameter in parameters]:
-            raise DeclarationError(f"{symbol} has offsets {offsets.get(symbol)} in the host stub")
-        file = device.file_at(opening)
-        names = sorted(name for name, instance in instances if instance == symbol)
-        if names or not _in_toolkit(file):
-            typed = [_typed(device, *pair, i) for i, pair in enumerate(zip(declared, parameters))]
-            kernels.append(
-                {
-                    "symbol": symbol,
-                    "file": file,
-                    "names": names,
-                    "parameters": typed,
-                    "resources": {},
-                }
-            )
-    for name, symbol in instances:
-        if symbol not in compiled:
+        kernel = _bare_kernel(symbol, source, parameters)
+        with suppress(DeclarationError, KeyError):
+            declared = _parameter_list(device.text, definitions[symbol])
+            for_host = _parameter_list(stub, stubs[symbol]) if symbol in stubs else []
+            kernel["file"] = device.file_at(definitions[symbol])
+            if len(declared) == len(parameters):
+                each = zip(declared, [*for_host, *[""] * len(declared)], parameters)
+                kernel["parameters"] = [_typed(device, *one, i) for i, one in enumerate(each)]
+        kernel["names"] = sorted(instances.get(symbol, ()))
+        kernel["in_toolkit"] = _in_toolkit(kernel["file"]) and not kernel["names"]
+        kernels.append(kernel)
+    return kernels
+
+
+def _check_instances(device: _DeviceFile, kernels: Collection[str]) -> None:
+    for name, symbol in _INSTANCE.findall(device.text):
+        if symbol not in kernels:
             raise GpuBuildError(
                 f"`instantiate` names `{name}`, which is not a kernel. Name a __global__ function."
             )
-    return kernels
 
 
 def _typed_variables(
@@ -171,6 +190,7 @@ def _typed_variables(
         if symbol in compiled and not _GENERATED_SYMBOL.match(symbol):
             space, size = compiled[symbol]
             layout = device.declarations.layout(ctype)
+            ctype = _with_int128(ctype) if 2 * (layout["size"] or 0) == size else ctype
             variables[symbol] = {
                 "symbol": symbol,
                 "file": device.file_at(match.start()),
@@ -181,32 +201,34 @@ def _typed_variables(
     return list(variables.values())
 
 
-def cuda_facts(source: str, outputs: Mapping[str, str]) -> Facts:
-    ptx = parse_ptx(outputs["ptx"])
-    usage = parse_usage(outputs.get("usage", ""))
+def _as_assembled(
+    kernels: Mapping[str, list[PtxParameter]], cubin: bytes
+) -> dict[str, list[PtxParameter]]:
+    """Those that the cubin holds. An alignment above 16 counts from the start of a bank there."""
+    places = cubin_functions(cubin)
+    return {
+        symbol: [replace(p, offset=at, size=size) for p, (at, size) in zip(given, places[symbol])]
+        if len(given) == len(places[symbol])
+        else given
+        for symbol, given in kernels.items()
+        if symbol in places
+    }
+
+
+def cuda_facts(source: str, outputs: Mapping[str, bytes], mentions: Collection[str] = ()) -> Facts:
+    texts = {
+        role: data.decode(errors="replace") for role, data in outputs.items() if role != "cubin"
+    }
+    ptx, usage = parse_ptx(texts["ptx"]), parse_usage(texts.get("usage", ""))
+    compiled = _as_assembled(ptx.kernels, outputs["cubin"]) if "cubin" in outputs else ptx.kernels
     variables: list[FoundVariable] = []
-    if "device" in outputs:
-        device = _DeviceFile(outputs["device"])
-        try:
-            kernels = _typed_kernels(device, outputs["stub"], ptx.kernels)
-        except DeclarationError as error:
-            raise GpuBuildError(
-                f"The compiler's outputs for {source} disagree: {error}.\n"
-                "This toolkit describes kernels in a way that pants-gpu cannot read, so launches "
-                "could not be checked. Use CUDA 13.0 or 12.9, and report this."
-            ) from None
+    if "device" in texts:
+        device = _DeviceFile(texts["device"], mentions)
+        _check_instances(device, ptx.kernels)
+        kernels = _typed_kernels(source, device, texts["stub"], compiled)
         variables = _typed_variables(device, ptx.variables)
     else:
-        kernels = [
-            {
-                "symbol": symbol,
-                "file": source,
-                "names": [],
-                "parameters": [_untyped(p, index) for index, p in enumerate(parameters)],
-                "resources": {},
-            }
-            for symbol, parameters in ptx.kernels.items()
-        ]
+        kernels = [_bare_kernel(symbol, source, given) for symbol, given in compiled.items()]
     for kernel in kernels:
         kernel["resources"] = usage.get(kernel["symbol"], {})
     return {**no_facts(), "kernels": kernels, "variables": variables}

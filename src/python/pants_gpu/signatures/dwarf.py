@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import io
 import re
 import struct
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from pants_gpu.errors import GpuBuildError
 from pants_gpu.signatures.cdecl import basic_name
 from pants_gpu.signatures.debug_types import DebugTypes, Node
+from pants_gpu.signatures.elf import open_elf
 
 if TYPE_CHECKING:
     from elftools.dwarf.die import DIE
@@ -27,17 +26,6 @@ _IN_BITS = {
 }
 
 
-def _open(data: bytes) -> ELFFile:
-    try:
-        from elftools.elf.elffile import ELFFile
-    except ImportError:
-        raise GpuBuildError(
-            "Reading the functions of host code takes pyelftools.\n"
-            "Add `pyelftools` to `[GLOBAL].plugins`."
-        ) from None
-    return ELFFile(io.BytesIO(data))
-
-
 def _exported(elf: ELFFile) -> set[str]:
     return {
         symbol.name
@@ -45,6 +33,7 @@ def _exported(elf: ELFFile) -> set[str]:
         # Local symbols come first, and C++ has thousands.
         for symbol in map(table.get_symbol, range(table["sh_info"], table.num_symbols()))
         if (symbol["st_info"]["bind"], symbol["st_info"]["type"]) == ("STB_GLOBAL", "STT_FUNC")
+        and symbol["st_other"]["visibility"] in ("STV_DEFAULT", "STV_PROTECTED")
         and symbol["st_shndx"] != "SHN_UNDEF"
         and not symbol.name.startswith("_")
     }
@@ -85,7 +74,7 @@ class DwarfTypes(DebugTypes):
     def __init__(self, data: bytes) -> None:
         self._dies: dict[str, DIE] = {}
         self.functions: list[Node] = []
-        elf = _open(data)
+        elf = open_elf(data)
         wanted = _exported(elf)
         if not wanted or not elf.has_section(".rela.debug_info"):
             return

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 from pants_gpu.signatures.debug_types import DebugTypes
 from pants_gpu.signatures.dwarf import DwarfTypes
@@ -26,7 +26,7 @@ def _value(types: DebugTypes, ctype: str | None) -> Value:
     return {"type": spelling, "layout": layout}
 
 
-def host_facts(source: str, outputs: Mapping[str, bytes]) -> Facts:
+def host_facts(source: str, outputs: Mapping[str, bytes], mentions: Collection[str] = ()) -> Facts:
     types = DwarfTypes(outputs["object"])
     functions: list[FoundFunction] = []
     for function in types.functions:

@@ -20,7 +20,21 @@ class FoundKernel(Found):
     # Those that `instantiate` gives it.
     names: list[str]
     parameters: list[KernelParameter]
+    # Empty for PTX, which uses nothing until a driver assembles it.
     resources: dict[str, int]
+    # Whether it comes with the toolkit's headers, as CUB's do, and was not asked for by name.
+    in_toolkit: bool
+
+
+def found_kernel(symbol: str, file: str, parameters: list[KernelParameter]) -> FoundKernel:
+    return {
+        "symbol": symbol,
+        "file": file,
+        "names": [],
+        "parameters": parameters,
+        "resources": {},
+        "in_toolkit": False,
+    }
 
 
 class FoundVariable(Found, Value):

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import struct
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from itertools import groupby
 
 from pants_gpu.errors import GpuBuildError
 from pants_gpu.signatures.model import (
@@ -33,6 +34,12 @@ _CONSTANTS = {43, 44, 50, 51}
 _LOCAL_SIZE, _LOCAL_SIZE_ID = 17, 38
 _BUFFER_BLOCK, _BUILT_IN, _BINDING, _DESCRIPTOR_SET = 3, 11, 33, 34
 _WORKGROUP_SIZE, _STORAGE_BUFFER = 25, 12
+# The kind of an image that is written, and of one that is sampled, for two special dimensions.
+_BUFFER, _SUBPASS_DATA = 5, 6
+_IMAGE_KINDS = {
+    _BUFFER: ("storage_texel_buffer", "uniform_texel_buffer"),
+    _SUBPASS_DATA: ("input_attachment", "input_attachment"),
+}
 _STAGES = {
     **dict(enumerate(["vert", "tesc", "tese", "geom", "frag", "comp"])),
     **dict(enumerate(["rgen", "rint", "rahit", "rchit", "rmiss", "rcall"], 5313)),
@@ -101,7 +108,10 @@ class _Module:
             is_storage = storage == _STORAGE_BUFFER or (target, _BUFFER_BLOCK) in self.decorations
             kind = "storage_buffer" if is_storage else "uniform_buffer"
         elif opcode == _IMAGE:
-            kind = "storage_image" if operands[5] == 2 else "sampled_image"
+            stored, sampled = _IMAGE_KINDS.get(operands[1], ("storage_image", "sampled_image"))
+            kind = stored if operands[5] == 2 else sampled
+        elif opcode == _SAMPLED_IMAGE and self.types.get(operands[0], (0, [0, 0]))[1][1] == _BUFFER:
+            kind = "uniform_texel_buffer"
         else:
             kinds = {_SAMPLER: "sampler", _SAMPLED_IMAGE: "combined_image_sampler"}
             kind = kinds.get(opcode, "acceleration_structure")
@@ -114,7 +124,23 @@ class _Module:
         }
 
 
-def shader_facts(source: str, outputs: Mapping[str, bytes]) -> Facts:
+def _refuse_shared_numbers(source: str, bindings: Sequence[Binding]) -> None:
+    """HLSL numbers its b, t, s and u registers apart, and Vulkan has one number for all of them."""
+    for _, same in groupby(bindings, lambda binding: (binding["set"], binding["binding"])):
+        group = list(same)
+        # Vulkan reads this pair as a combined image sampler.
+        if len(group) > 1 and sorted(b["kind"] for b in group) != ["sampled_image", "sampler"]:
+            raise GpuBuildError(
+                f"{source} puts {' and '.join(each['name'] for each in group)} at binding "
+                f"{group[0]['binding']} of set {group[0]['set']}.\nGive their registers different "
+                "numbers, use `[[vk::binding(N)]]`, or move a class with a flag such as "
+                "`-fuav-binding-base N`."
+            )
+
+
+def shader_facts(
+    source: str, outputs: Mapping[str, bytes], mentions: Collection[str] = ()
+) -> Facts:
     if "spirv" not in outputs:
         return no_facts()
     try:
@@ -135,4 +161,6 @@ def shader_facts(source: str, outputs: Mapping[str, bytes]) -> Facts:
     except (ValueError, LookupError) as error:
         raise GpuBuildError(f"The SPIR-V of {source} cannot be read: {error!r}.") from None
     bindings.sort(key=lambda binding: (binding["set"], binding["binding"]))
+    if source.endswith(".hlsl"):
+        _refuse_shared_numbers(source, bindings)
     return {**no_facts(), "interface": {"entry_points": entry_points, "bindings": bindings}}

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from pants_gpu.plan.registry import HEADER_LIBRARIES
 from pants_gpu.sources.includes import Include, Scan, libraries_with, matches, scan
 from pants_gpu.sources.languages import COMPILED_BY, source_kind
+from pants_gpu.sources.system_headers import is_in_toolchain, is_included_by_toolchain
 
 _NAMES = {"cuda_library": "kernels", "hip_library": "hip_kernels", "shader_library": "shaders"}
 
@@ -23,7 +24,12 @@ class Proposal:
 
 
 def _search_directory(include: Include, includer: str, named_alike: Sequence[str]) -> str | None:
-    """The directory that the project's old build must have passed with -I: the nearest."""
+    """The directory that the project's old build must have passed with -I: the nearest.
+
+    A copy of one of the toolchain's headers is more likely for another system, and is passed over.
+    """
+    if (is_included_by_toolchain if include.quoted else is_in_toolchain)(include.name):
+        return None
     ending = "/" + include.name
     offers = [path.removesuffix(ending) for path in named_alike if path.endswith(ending)]
     return max(offers, key=lambda d: len(posixpath.commonpath([d, includer])), default=None)

@@ -9,7 +9,7 @@ import posixpath
 import re
 from collections import deque
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from pants_gpu.errors import GpuBuildError
 from pants_gpu.plan.registry import HEADER_LIBRARIES
@@ -27,9 +27,12 @@ _LEXEME = re.compile(
     re.VERBOSE | re.DOTALL,
 )
 _DIRECTIVE = re.compile(
-    r"^[ \t\f\v]*(?:#|%:)[ \t]*(include_next|include|import|define)\b[ \t]*(.*)", re.MULTILINE
+    r"^[ \t\f\v]*(?:#|%:)[ \t]*(include_next|include|import|define|if\w*|elif|endif)\b[ \t]*(.*)",
+    re.MULTILINE,
 )
 _HAS_INCLUDE = re.compile(r'__has_include(?:_next)?\s*\(\s*(?:("[^"\n]+"|<[^<>\n]+>)|\w)')
+# A macro may stand for __has_include.
+_TESTED = re.compile(r'\w\s*\(\s*("[^"\n]+"|<[^<>\n]+>)\s*\)')
 _HEADER_NAME = re.compile(r'"[^"]+"|<[^>]+>')
 _PATH_LIKE = re.compile(r'"([^"]+)"|(?<![\w./-])([\w./-]+)')
 _PREFIXES = {name: tuple(each["prefixes"]) for name, each in HEADER_LIBRARIES.items()}
@@ -49,6 +52,12 @@ class Scan:
     computed: bool = False
     # Paths that appear in macro bodies, which such an include might name.
     macro_paths: tuple[str, ...] = ()
+    # Those of `includes` that no condition encloses.
+    certain: tuple[Include, ...] = field(default=(), compare=False)
+    # Whether it can tell that it is not the file which the compiler was given.
+    sees_wrapper: bool = False
+    # As for a `Unit`.
+    mentions: tuple[str, ...] = ()
 
 
 def macro_paths(bodies: Iterable[str]) -> tuple[str, ...]:
@@ -67,19 +76,34 @@ def scan(path: str, content: bytes) -> Scan:
         raise GpuBuildError(f"{path} is saved as UTF-16, which compilers cannot read. Use UTF-8.")
     text = strip_comments(content)
     includes, bodies, computed = [], [], False
+    certain, depth, tests = [], 0, _HAS_INCLUDE.findall(text)
     for directive, rest in _DIRECTIVE.findall(text):
         if directive == "define":
             bodies.append(rest)
+        elif directive.startswith(("if", "elif", "endif")):
+            depth += directive.startswith("if") - (directive == "endif")
+            tests += _TESTED.findall(rest)
         elif name := _HEADER_NAME.match(rest):
             includes.append(Include(name[0][1:-1], rest[0] == '"', directive == "include_next"))
+            certain += includes[-1:] if depth == 0 else []
         else:
             computed = True
-    for tested in _HAS_INCLUDE.findall(text):
+    for tested in tests:
         if tested:
             includes.append(Include(tested[1:-1], tested[0] == '"', every_match=True))
         else:
             computed = True
-    return Scan(tuple(dict.fromkeys(includes)), computed, macro_paths(bodies))
+    sees_wrapper = "__INCLUDE_LEVEL__" in text or "__BASE_FILE__" in text
+    mentions = [] if text.isascii() else sorted(set(re.findall(r"[^\W\x00-\x7f]", text)))
+    mentions += ["int128"] if "int128" in text else []
+    return Scan(
+        tuple(dict.fromkeys(includes)),
+        computed,
+        macro_paths(bodies),
+        tuple(certain),
+        sees_wrapper,
+        tuple(mentions),
+    )
 
 
 def join(directory: str, name: str) -> str:
@@ -132,9 +156,36 @@ class IncludeGraph:
             self._edges[path] = edges, libraries
         return self._edges[path]
 
-    def reach(self, source: str) -> Reach:
-        depths, pending = {source: 0}, deque([source])
-        used: set[str | None] = set()
+    def certainly_included(self, source: str) -> set[str]:
+        """What it includes whatever the macros are."""
+        pending, seen = [source], {source}
+        for path in pending:
+            for include in self._scans[path].certain:
+                found = matches(include, path, self._search_dirs, self._scans)
+                fresh = [file for file, _ in found if file not in seen]
+                seen.update(fresh)
+                pending += fresh
+        return seen - {source}
+
+    def tried(self, includer: str) -> Iterator[tuple[Include, str | None, str]]:
+        """Where a compiler looks for each include, up to the file that is known, and that too.
+
+        It gives the search directory, and the path as it is opened, with any `..` still in it.
+        """
+        found = self._scans[includer]
+        named = [Include(path, True) for path in found.macro_paths if found.computed]
+        for include in (*found.includes, *named):
+            for directory in (*([None] if include.quoted else []), *self._search_dirs):
+                start = posixpath.dirname(includer) if directory is None else directory
+                yield include, directory, posixpath.join(start, include.name)
+                if join(start, include.name) in self._scans and not include.every_match:
+                    break
+
+    def reach(self, source: str, also: Sequence[tuple[str, str | None]] = ()) -> Reach:
+        """`also` are files that are read with no include of the source's, as `matches` gives."""
+        depths = dict.fromkeys((source, *(path for path, _ in also)), 0)
+        pending = deque(depths)
+        used = {directory for _, directory in also}
         libraries: set[str] = set()
         computed = False
         while pending:

@@ -59,17 +59,10 @@ def unit_step(
     )
 
 
-def is_macro(flag: str) -> bool:
-    return flag[:2] in ["-D", "-U"] and len(flag) > 2
-
-
-def macros_among(flags: Sequence[str]) -> list[str]:
-    return [flag for flag in flags if is_macro(flag)]
-
-
 def define_flags(job: Job, unit: Unit, dependencies: Sequence[Dependency]) -> list[str]:
     theirs = [define for each in dependencies for define in each["defines"]]
-    return ["-D" + define for define in [*job["settings"]["defines"], *unit["defines"], *theirs]]
+    defines = [*job["settings"]["defines"], *unit["defines"], *theirs]
+    return ["-D" + define for define in defines] + job["settings"]["routed"]["macros"]
 
 
 def search_flags(unit: Unit, dependencies: Sequence[Dependency]) -> list[str]:
@@ -78,8 +71,8 @@ def search_flags(unit: Unit, dependencies: Sequence[Dependency]) -> list[str]:
     return flags + [word for directory in theirs for word in ["-isystem", directory]]
 
 
-def include_flags(dependencies: Sequence[Dependency]) -> list[str]:
-    headers = [header for each in dependencies for header in each["includes"]]
+def include_flags(unit: Unit, dependencies: Sequence[Dependency]) -> list[str]:
+    headers = [header for each in dependencies for header in each["includes"]] + unit["includes"]
     return [word for header in headers for word in ["-include", header]]
 
 
@@ -88,14 +81,9 @@ def flags_for(compiler: str, dependencies: Sequence[Dependency]) -> list[str]:
 
 
 def editor_flags(job: Job, unit: Unit, dependencies: Sequence[Dependency]) -> list[str]:
-    """The macros and headers of a unit. Of the user's `flags`, clangd needs only these too."""
-    flags, with_a_path = job["settings"]["flags"], ["-include", "-idirafter"]
-    own = [
-        flag
-        for index, flag in enumerate(flags)
-        if is_macro(flag) or flag in with_a_path or (index > 0 and flags[index - 1] in with_a_path)
-    ]
-    return [*define_flags(job, unit, dependencies), *own, *search_flags(unit, dependencies)]
+    """The macros and headers of a unit."""
+    flags = define_flags(job, unit, dependencies) + search_flags(unit, dependencies)
+    return flags + include_flags(unit, dependencies)
 
 
 def as_argument(source: str) -> str:
@@ -103,13 +91,17 @@ def as_argument(source: str) -> str:
     return ("./" if source[0] in "-@" else "") + source
 
 
-def wrapper(unit: Unit) -> str:
-    """The text of the file that is compiled in a source's place, so that instances follow it."""
-    return f'#include "{unit["source"]}"\n{unit["instances"]}'
+def main_file(unit: Unit, wrapper: str) -> tuple[str, dict[str, str]]:
+    """What a compiler is given, and the files to write: a `wrapper`, if instances must follow."""
+    if not unit["instances"]:
+        return as_argument(unit["source"]), {}
+    return wrapper, {wrapper: f'#include "{unit["source"]}"\n{unit["instances"]}'}
 
 
 def host_flags(settings: Settings) -> list[str]:
     """What every host compile needs. Signatures are read from -g, and the link strips it."""
     level = {"none": "-O0", "size": "-Os", "speed": "-O2"}[settings["optimization"]]
-    flags = ["-fPIC", "-g", "-gno-record-gcc-switches", level, "-no-canonical-prefixes"]
+    is_given = any(word.startswith("-O") for word in settings["routed"]["host"])
+    flags = ["-fPIC", "-g", "-gno-record-gcc-switches", *([] if is_given else [level])]
+    flags.append("-no-canonical-prefixes")
     return flags + (["-Werror"] if settings["warnings_as_errors"] else [])

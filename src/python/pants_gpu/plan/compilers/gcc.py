@@ -10,7 +10,7 @@ from pants_gpu.plan.compilers.common import (
     editor_flags,
     flags_for,
     host_flags,
-    macros_among,
+    include_flags,
     search_flags,
     trees_in,
     unit_step,
@@ -23,20 +23,27 @@ def _dependencies(job: Job, unit: Unit) -> list[Dependency]:
     return [job["toolkit"]["components"]["host"], *dependencies_of(job, unit)]
 
 
+def _is_c(job: Job, unit: Unit) -> bool:
+    given = job["settings"]["routed"]["language"]
+    return given[-1] == "c" if given else unit["source"].endswith(".c")
+
+
 def _standard(job: Job, unit: Unit) -> list[str]:
-    return [] if unit["source"].endswith(".c") else ["-std=" + job["settings"]["std"]]
+    return [] if _is_c(job, unit) else ["-std=" + job["settings"]["std"]]
 
 
 def _compile(job: Job, unit: Unit) -> Work:
     if not job["for_host"]:
         return work()
     settings, dependencies = job["settings"], _dependencies(job, unit)
-    driver = "gcc" if unit["source"].endswith(".c") else "g++"
-    command = [f"{mount(job['toolkit']['host_tree'])}/bin/{driver}", *host_flags(settings)]
+    driver = "gcc" if _is_c(job, unit) else "g++"
+    command = [f"{mount(job['toolkit']['host_tree'])}/bin/{driver}", *settings["routed"]["host"]]
+    command += host_flags(settings)
     command += _standard(job, unit)
     command += ["-fno-canonical-system-headers", "-frandom-seed=" + unit["path_hash"]]
     command += flags_for("gcc", dependencies) + define_flags(job, unit, dependencies)
-    command += macros_among(settings["flags"]) + search_flags(unit, dependencies)
+    command += search_flags(unit, dependencies) + include_flags(unit, [])
+    command += ["-x" + language for language in settings["routed"]["language"][-1:]]
     command += ["-c", as_argument(unit["source"]), "-o", "unit.o"]
     tools = trees_in(dependencies)
     made = unit_step(job, unit, HOST, "object", [command], ["unit.o"], tools, reads=True)
@@ -48,8 +55,10 @@ def _compile(job: Job, unit: Unit) -> Work:
 
 def _editor(job: Job, unit: Unit) -> tuple[list[str], list[Dependency]]:
     dependencies = _dependencies(job, unit)
-    language = "-xc" if unit["source"].endswith(".c") else "-xc++"
+    language = "-xc" if _is_c(job, unit) else "-xc++"
     return [language, *_standard(job, unit), *editor_flags(job, unit, dependencies)], dependencies
 
 
-GCC = compiler("gcc", [".c", ".cc", ".cpp"], _compile, editor=_editor)
+GCC = compiler(
+    "gcc", [".c", ".cc", ".cpp"], _compile, takes=["defines", "optimization", "std"], editor=_editor
+)

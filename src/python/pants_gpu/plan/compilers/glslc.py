@@ -11,6 +11,7 @@ from pants_gpu.plan.compilers.common import (
 )
 from pants_gpu.plan.model import Job, Step, Unit, Work, compiler, evidence, image, output, work
 from pants_gpu.plan.names import mounts
+from pants_gpu.plan.options.glslc import GLSLC_OPTIONS
 from pants_gpu.plan.packages.model import solve, toolchain, tree
 
 SHADERC = toolchain(
@@ -35,20 +36,6 @@ SHADER_STAGES = [
 # The kind of a shader that has an entry point, and nothing to tell its stage by.
 UNKNOWN_STAGE = "unknown"
 
-_OWNED_FLAGS = {
-    "--target-env": "target_env",
-    "-E": "",
-    "-I*": "include_dirs",
-    "-O*": "optimization",
-    "-S": "",
-    "-Werror": "warnings_as_errors",
-    "-c": "",
-    "-fshader-stage": "",
-    "-g": "debug_info",
-    "-o": "",
-    "-x": "",
-}
-
 
 def stage_in_name(path: str) -> str:
     """The stage of `x.comp` or `x.comp.hlsl`, or an empty string."""
@@ -62,9 +49,10 @@ def _spirv_step(job: Job, unit: Unit, stage: str, flags: list[str]) -> Step:
     command = [".gpu/glslc/bin/glslc", "--target-env=" + env]
     command += ["-fshader-stage=" + unit["kind"]] if unit["kind"] else []
     if unit["source"].endswith(".hlsl"):
-        # Takes each binding's number from its `register`.
-        command += ["-x", "hlsl", "-fhlsl-iomap"]
-    command += define_flags(job, unit, []) + search_flags(unit, []) + job["settings"]["flags"]
+        # Takes each binding's number from its `register`, and gives one with none a free number.
+        command += ["-x", "hlsl", "-fhlsl-iomap", "-fauto-bind-uniforms"]
+    command += define_flags(job, unit, []) + search_flags(unit, [])
+    command += job["settings"]["routed"]["compile"]
     command += [*flags, as_argument(unit["source"]), "-o", "unit.spv"]
     # Vulkan allows scalar layout wherever a device enables it, and GLSL must opt in to it.
     check = [".gpu/glslc/bin/spirv-val", "--target-env", env, "--scalar-block-layout", "unit.spv"]
@@ -98,5 +86,6 @@ GLSLC = compiler(
     "glslc",
     ["." + suffix for suffix in [*SHADER_STAGES, "glsl", "hlsl"]],
     _compile,
-    owned_flags=_OWNED_FLAGS,
+    takes=["defines", "optimization", "target_env"],
+    options=GLSLC_OPTIONS,
 )

@@ -12,10 +12,10 @@ from pants_gpu.plan.compilers.common import (
     flags_for,
     host_flags,
     include_flags,
+    main_file,
     search_flags,
     trees_in,
     unit_step,
-    wrapper,
 )
 from pants_gpu.plan.model import (
     LOG,
@@ -34,28 +34,8 @@ from pants_gpu.plan.model import (
     work,
 )
 from pants_gpu.plan.names import mounts
+from pants_gpu.plan.options.clang import CLANG_OPTIONS
 from pants_gpu.plan.packages.rocm import llvm
-
-_OWNED_FLAGS = {
-    "--offload-arch": "archs",
-    "--offload-device-only": "",
-    "--rocm-path": "",
-    "-E": "",
-    "-I*": "include_dirs",
-    "-O*": "optimization",
-    "-S": "",
-    "-c": "output",
-    "-cuid": "",
-    "-ffast-math": "fast_math",
-    "-fgpu-rdc": "rdc",
-    "-g": "debug_info",
-    "-isystem": "include_dirs",
-    "-mcpu": "archs",
-    "-o": "",
-    "-shared": "output",
-    "-std": "std",
-    "-x": "",
-}
 
 # Prints the kernels and symbols of a code object.
 PRINT_NOTES = [llvm("llvm-readelf"), "--notes", "--dyn-syms", "unit.hsaco"]
@@ -80,12 +60,12 @@ def _clang(job: Job, unit: Unit, archs: Sequence[str]) -> list[str]:
     command = [llvm("clang"), "-x", "hip", "-std=" + settings["std"]]
     command += ["--offload-arch=" + arch for arch in archs]
     command += ["-fgpu-rdc"] if settings["rdc"] else []
-    command += flags_for("hip_clang", dependencies) + include_flags(dependencies)
+    command += flags_for("hip_clang", dependencies) + include_flags(unit, dependencies)
     # Otherwise outputs hold the sandbox's path, and a hash of the command line.
     command += ["-no-canonical-prefixes", "-ffile-compilation-dir=.", "-cuid=" + unit["path_hash"]]
     command += define_flags(job, unit, dependencies) + search_flags(unit, dependencies)
     command += ["-ffast-math"] if settings["fast_math"] else []
-    return [*command, *settings["flags"], "gpu-unit.hip"]
+    return [*command, *settings["routed"]["compile"], main_file(unit, "gpu-unit.hip")[0]]
 
 
 def _reading_step(
@@ -97,7 +77,7 @@ def _reading_step(
     file: str,
     inputs: dict[str, Artifact],
 ) -> Step:
-    tools, files = trees_in(_dependencies(job, unit)), {"gpu-unit.hip": wrapper(unit)}
+    tools, files = trees_in(_dependencies(job, unit)), main_file(unit, "gpu-unit.hip")[1]
     return unit_step(
         job, unit, arch, stage, commands, [file], tools, reads=True, inputs=inputs, files=files
     )
@@ -163,9 +143,14 @@ def _editor(job: Job, unit: Unit) -> tuple[list[str], list[Dependency]]:
     dependencies, arch = _dependencies(job, unit), job["archs"][-1]["arch"]
     words = ["-xhip", "--offload-device-only", "--offload-arch=" + arch, "-nogpulib"]
     words += ["-std=" + job["settings"]["std"], *flags_for("hip_clang", dependencies)]
-    return words + include_flags(dependencies) + editor_flags(job, unit, dependencies), dependencies
+    return words + editor_flags(job, unit, dependencies), dependencies
 
 
 HIP_CLANG = compiler(
-    "hip_clang", [".hip", ".hip.cpp"], _compile, owned_flags=_OWNED_FLAGS, editor=_editor
+    "hip_clang",
+    [".hip", ".hip.cpp"],
+    _compile,
+    takes=["defines", "fast_math", "optimization", "std"],
+    options=CLANG_OPTIONS,
+    editor=_editor,
 )

@@ -29,7 +29,8 @@ def _compile(job: Job, unit: Unit) -> Work:
     command += ["-std=" + settings["metal_std"]] if settings["metal_std"] else []
     if settings["macos_version_min"]:
         command.append("-mmacosx-version-min=" + settings["macos_version_min"])
-    command += define_flags(job, unit, []) + search_flags(unit, []) + settings["flags"]
+    command += define_flags(job, unit, []) + search_flags(unit, [])
+    command += settings["routed"]["compile"]
     command += [as_argument(unit["source"]), "-o", "unit.air"]
     tools = mounts(["metal"])
     made = unit_step(job, unit, "metal", "air", [command], ["unit.air"], tools, reads=True)
@@ -40,5 +41,8 @@ def _compile(job: Job, unit: Unit) -> Work:
 
 
 METAL = compiler(
-    "metal", [".metal"], _compile, owned_flags={"-mmacosx-version-min": "macos_version_min"}
+    "metal",
+    [".metal"],
+    _compile,
+    takes=["defines", "macos_version_min", "metal_std", "optimization"],
 )

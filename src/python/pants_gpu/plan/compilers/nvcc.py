@@ -15,13 +15,10 @@ from pants_gpu.plan.compilers.common import (
     editor_flags,
     flags_for,
     host_flags,
-    include_flags,
-    is_macro,
-    macros_among,
+    main_file,
     search_flags,
     trees_in,
     unit_step,
-    wrapper,
 )
 from pants_gpu.plan.compilers.ptxas import archs_of, images_from_ptx, nvcc_command
 from pants_gpu.plan.model import (
@@ -37,67 +34,18 @@ from pants_gpu.plan.model import (
     work,
 )
 from pants_gpu.plan.names import mounts, unique
-
-_OWNED_FLAGS = {
-    "--compile": "output",
-    "--cubin": "",
-    "--device-c": "rdc",
-    "--device-debug": "debug_info",
-    "--dlink-time-opt": "lto",
-    "--fatbin": "",
-    "--preprocess": "",
-    "--system-include": "include_dirs",
-    "--frandom-seed": "",
-    "--generate-code": "archs",
-    "--generate-line-info": "debug_info",
-    "--gpu-architecture": "archs",
-    "--gpu-code": "archs",
-    "--include-path": "include_dirs",
-    "--maxrregcount": "max_registers",
-    "--optimize": "optimization",
-    "--options-file": "",
-    "--output-file": "",
-    "--ptx": "",
-    "--relocatable-device-code": "rdc",
-    "--shared": "output",
-    "--std": "std",
-    "--use_fast_math": "fast_math",
-    "--compiler-bindir": "",
-    "-E": "",
-    "-G": "debug_info",
-    "-I*": "include_dirs",
-    "-O*": "optimization",
-    "-arch": "archs",
-    "-c": "output",
-    "-ccbin": "",
-    "-code": "archs",
-    "-cubin": "",
-    "-dc": "rdc",
-    "-dlto": "lto",
-    "-fatbin": "",
-    "-frandom-seed": "",
-    "-g": "debug_info",
-    "-gencode": "archs",
-    "-isystem": "include_dirs",
-    "-lineinfo": "debug_info",
-    "-maxrregcount": "max_registers",
-    "-o": "",
-    "-optf": "",
-    "-ptx": "",
-    "-rdc": "rdc",
-    "-shared": "output",
-    "-std": "std",
-    "-use_fast_math": "fast_math",
-}
+from pants_gpu.plan.options.nvcc import NVCC_OPTIONS
 
 _SAFE = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789./-_"
 _CUDA = mounts(["cuda"])
 _AWK = ".gpu/cuda/bin/awk"
 
-# GCC would resolve the toolchain's symlink, and record where it leads.
+# nvcc would pass the user's paths and macros through a shell, so GCC reads them from files. To nvcc
+# the source is @gpu-unit.cu, which to GCC means the words in gpu-unit.cu: the real source's path.
+# Without the first two flags, GCC would record where the toolchain's symlink leads.
 _READ = [
     "-Xcompiler=-no-canonical-prefixes,-fno-canonical-system-headers,@gpu-unit.rsp",
-    "gpu-unit.cu",
+    "@gpu-unit.cu",
 ]
 
 # Those whose runtime headers leave the preprocessor no state but macros: no `#pragma once`,
@@ -123,16 +71,28 @@ def _front_end(job: Job, unit: Unit) -> list[str]:
 def _naming(job: Job, unit: Unit) -> list[str]:
     """Private symbols are otherwise named after the absolute path and the process id."""
     name = _plain(unit["source"])
-    if name != unit["source"]:
+    if name != unit["source"] or unit["variant"]:
         name = f"{unit['path_hash']}/{name}"
     flags = [f"-Xcudafe=--orig_src_path_name={name},--orig_src_file_name={name}"]
     seeded = [int(part) for part in job["toolkit"]["version"].split(".")[:2]] >= [12, 9]
     return flags + (["--frandom-seed=" + name] if seeded else [])
 
 
-def _macros(job: Job, unit: Unit) -> list[str]:
-    defined = define_flags(job, unit, dependencies_of(job, unit))
-    return defined + macros_among(job["settings"]["flags"])
+def _reading_files(main: str, words: Sequence[str]) -> dict[str, str]:
+    """What a command that takes _READ needs."""
+    lists = {"gpu-unit.cu": _response_file([main]), "gpu-unit.rsp": _response_file(words)}
+    return {"@gpu-unit.cu": "", **lists}
+
+
+def _first_lines(job: Job, unit: Unit) -> str:
+    """What comes between CUDA's own headers and the source."""
+    theirs = [f"<{name}>" for each in dependencies_of(job, unit) for name in each["includes"]]
+    own = [f'"{name}"' for name in unit["includes"]]
+    return "".join(f"#include {name}\n" for name in theirs + own)
+
+
+def _read(job: Job, unit: Unit) -> list[str]:
+    return (["-include", "gpu-first.h"] if _first_lines(job, unit) else []) + _READ
 
 
 def _reading_step(
@@ -146,9 +106,12 @@ def _reading_step(
 ) -> Step:
     """A step whose command takes _READ."""
     dependencies = dependencies_of(job, unit)
-    first = "".join(f"#include <{name}>\n" for each in dependencies for name in each["includes"])
-    # The user's paths and macros reach GCC in files: nvcc would pass them through a shell.
-    words = _macros(job, unit) + search_flags(unit, dependencies)
+    main, files = main_file(unit, "gpu-instances.cu")
+    words = define_flags(job, unit, dependencies) + search_flags(unit, dependencies)
+    # The wrapper of instances takes one of GCC's 200 levels.
+    files.update(_reading_files(main, words + (["-fmax-include-depth=201"] if files else [])))
+    first = _first_lines(job, unit)
+    files.update({"gpu-first.h": first} if first else {})
     return unit_step(
         job,
         unit,
@@ -159,7 +122,7 @@ def _reading_step(
         {**trees_in(dependencies), **_CUDA},
         reads=True,
         inputs=inputs,
-        files={"gpu-unit.cu": first + wrapper(unit), "gpu-unit.rsp": _response_file(words)},
+        files=files,
         light=stage == "preprocess",
     )
 
@@ -178,7 +141,7 @@ def _object(job: Job, unit: Unit) -> Work:
         code = each["virtual"].replace("compute_", "lto_") if settings["lto"] else each["arch"]
         targets.append(f"-gencode=arch={each['virtual']},code={code}")
     # Without --objdir-as-tempdir, the object holds names that are made of the process id.
-    command += [*unique(targets), "--objdir-as-tempdir", "-c", *_READ, "-o", "unit.o"]
+    command += [*unique(targets), "--objdir-as-tempdir", "-c", *_read(job, unit), "-o", "unit.o"]
     title = ", ".join(each["arch"] for each in archs)
     made = _reading_step(job, unit, title, "object", [command], ["unit.o"], {})
     artifact, rdc = output(made, "unit.o"), settings["rdc"]
@@ -189,14 +152,15 @@ def _object(job: Job, unit: Unit) -> Work:
 
 def _preprocess(job: Job, unit: Unit, virtual: str) -> list[str]:
     """With -arch, -E leaves out the macros of sm_90a and its like."""
-    return [*_front_end(job, unit), f"-gencode=arch={virtual},code={virtual}", "-E", *_READ]
+    return [*_front_end(job, unit), f"-gencode=arch={virtual},code={virtual}", "-E"]
 
 
 def _prelude(job: Job, unit: Unit, virtual: str) -> Step | None:
     """The step that preprocesses the runtime's headers for many sources, unless each must."""
     settings = job["settings"]
-    flags = [flag for flag in settings["flags"] if not is_macro(flag)]
-    reaches_gcc = any("include" in flag or "compiler" in flag for flag in flags)
+    reaches_gcc = unit["shadows"] or any(
+        "compiler" in word for word in settings["routed"]["compile"]
+    )
     can_split = job["toolkit"]["version"] in _SPLITTABLE_TOOLKITS
     if reaches_gcc or settings["debug_info"] != "none" or not can_split:
         return None
@@ -207,12 +171,12 @@ def _prelude(job: Job, unit: Unit, virtual: str) -> Step | None:
         virtual,
         "prelude",
         [
-            [*_preprocess(job, unit, virtual), "-Xcompiler=-dD", "-o", "both.cup"],
+            [*_preprocess(job, unit, virtual), *_READ, "-Xcompiler=-dD", "-o", "both.cup"],
             [_AWK, PROGRAMS["split_prelude.awk"], "both.cup"],
         ],
         ["prelude.cup", "prelude.h"],
         _CUDA,
-        files={"gpu-unit.cu": "", "gpu-unit.rsp": _response_file(_macros(job, unit))},
+        files=_reading_files("./@gpu-unit.cu", define_flags(job, unit, dependencies_of(job, unit))),
     )
 
 
@@ -221,7 +185,7 @@ def _renumbers(job: Job) -> bool:
 
 
 def _preprocess_step(job: Job, unit: Unit, virtual: str, prelude: Step | None) -> Step:
-    command = _preprocess(job, unit, virtual)
+    command = _preprocess(job, unit, virtual) + _read(job, unit)
     command += ["-Xcompiler=-imacros,.gpu-prelude.h"] if prelude else []
     commands, outputs = [[*command, "-o", "unit.cup"]], ["unit.cup"]
     if _renumbers(job):
@@ -277,9 +241,16 @@ def _editor(job: Job, unit: Unit) -> tuple[list[str], list[Dependency]]:
     words += ["-include", "__clang_cuda_runtime_wrapper.h"]
     for directory in toolkit["include_dirs"]:
         words += ["-isystem", directory, "-isystem", directory + "/cccl"]
-    words += [*include_flags(dependencies), "--cuda-host-only", "--no-cuda-version-check"]
+    words += ["--cuda-host-only", "--no-cuda-version-check"]
     words += ["-std=" + job["settings"]["std"], *editor_flags(job, unit, dependencies)]
     return words, [toolkit, *dependencies]
 
 
-NVCC = compiler("nvcc", [".cu"], _compile, owned_flags=_OWNED_FLAGS, editor=_editor)
+NVCC = compiler(
+    "nvcc",
+    [".cu"],
+    _compile,
+    takes=["defines", "fast_math", "max_registers", "optimization", "std"],
+    options=NVCC_OPTIONS,
+    editor=_editor,
+)

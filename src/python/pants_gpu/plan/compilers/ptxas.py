@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 
 from pants_gpu.errors import GpuBuildError
-from pants_gpu.plan.compilers.common import is_macro, unit_step
+from pants_gpu.plan.compilers.common import unit_step
 from pants_gpu.plan.model import (
     LOG,
     Arch,
@@ -43,7 +43,7 @@ def nvcc_command(settings: Settings, home: str) -> list[str]:
         command.append(f"-maxrregcount={settings['max_registers']}")
     if settings["warnings_as_errors"]:
         command.append("-Werror=all-warnings")
-    return command + [flag for flag in settings["flags"] if not is_macro(flag)]
+    return command + settings["routed"]["compile"]
 
 
 def archs_of(job: Job) -> list[Arch]:
@@ -66,6 +66,7 @@ def _cubin_step(job: Job, unit: Unit, arch: str, ptx: Artifact) -> Step:
 
 def _fatbin(job: Job, unit: Unit, built: Work) -> Work:
     command = [".gpu/cuda/bin/fatbinary", "-64", "--create=unit.fatbin"]
+    command += job["settings"]["routed"]["fatbin"]
     inputs = {each["arch"]: each["artifact"] for each in built["images"]}
     for arch in inputs:
         kind, code = arch.split("_")
@@ -83,7 +84,7 @@ def _image(job: Job, unit: Unit, arch: str, steps: list[Step], made: dict[str, A
     if "lto" not in made and arch.startswith("sm_"):
         cubin = _cubin_step(job, unit, arch, artifact)
         steps, artifact = [*steps, cubin], output(cubin, "unit.cubin")
-        files["usage"] = output(cubin, LOG)
+        files.update({"usage": output(cubin, LOG), "cubin": artifact})
     elif artifact["unit"]:
         # The file is shipped as it is, so it must assemble for what it is shipped as.
         cubin = _cubin_step(job, unit, arch.replace("compute_", "sm_"), artifact)
@@ -95,7 +96,7 @@ def _image(job: Job, unit: Unit, arch: str, steps: list[Step], made: dict[str, A
         steps,
         images=[] if rdc else images,
         relocatable=images if rdc else [],
-        evidence=[evidence(unit["source"], arch, "cuda", files)],
+        evidence=[evidence(unit["source"], arch, "cuda", files, unit["mentions"])],
     )
 
 
@@ -126,4 +127,9 @@ def _as_it_is(job: Job, unit: Unit, virtual: str) -> tuple[list[Step], dict[str,
     return [], {"ptx": source_of(unit)}
 
 
-PTXAS = compiler("ptxas", [".ptx"], lambda job, unit: images_from_ptx(job, unit, _as_it_is))
+PTXAS = compiler(
+    "ptxas",
+    [".ptx"],
+    lambda job, unit: images_from_ptx(job, unit, _as_it_is),
+    takes=["max_registers", "optimization"],
+)

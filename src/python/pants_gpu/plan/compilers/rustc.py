@@ -82,6 +82,7 @@ RUSTC = compiler(
     "rustc",
     [".rs"],
     lambda job, unit: images_from_ptx(job, unit, _to_ptx),
+    takes=["max_registers", "optimization"],
     # Any other Rust file is a module of such a crate, or is for the host.
     marker=r"#!\[\s*no_std\s*\]",
 )

@@ -10,7 +10,7 @@ from pants_gpu.plan.model import Dependency, Need, Toolkit, dependency
 from pants_gpu.plan.names import mount, unique
 from pants_gpu.plan.packages.gcc import GCC_PACKAGES, UNUSED_FILES, gcc_specs
 from pants_gpu.plan.packages.model import Solve, solve, toolchain, tree
-from pants_gpu.plan.packages.nvidia import NVIDIA_LIBRARIES, library_tree
+from pants_gpu.plan.packages.nvidia import NVIDIA_LIBRARIES, libraries_of, library_tree
 from pants_gpu.plan.settings import Settings
 
 LIBRARY_TREES = unique(
@@ -25,7 +25,7 @@ LIBRARY_TREES = unique(
 
 def _optional_parts() -> dict[str, list[str]]:
     """The packages of each tree that only some builds fetch."""
-    parts = {"nvvm": ["cuda-nvvm-impl"], "nvdisasm": ["cuda-nvdisasm"]}
+    parts = {"nvvm": ["cuda-nvvm-impl"], "nvdisasm": ["cuda-nvdisasm"], "gomp": ["libgomp"]}
     for name, each in NVIDIA_LIBRARIES.items():
         both = {"dynamic": each["packages"], "static": each["static_packages"]}
         parts.update({library_tree(name, how): some for how, some in both.items() if some})
@@ -72,7 +72,12 @@ def _locked_toolkit(version: str, archs: list[str], is_arm: bool) -> Toolkit:
             [home + "/include" for home in homes],
             [home + "/lib" for home in homes],
         )
-    return cuda_toolkit(version, archs, directories, ".gpu/nvvm/nvvm")
+    toolkit = cuda_toolkit(version, archs, directories, ".gpu/nvvm/nvvm")
+    # The compiler's tree has OpenMP's runtime only as an archive that no shared library can take.
+    toolkit["components"]["openmp"] = dependency(
+        "openmp", trees=["gomp"], link_dirs=[".gpu/gomp/lib"], link_flags=["-l:libgomp.so.1.0.0"]
+    )
+    return toolkit
 
 
 _WRAPPERS = {"ptxas": PROGRAMS["ptxas.sh"], "nvlink": PROGRAMS["nvlink.sh"]}
@@ -120,9 +125,9 @@ def cuda_runtime(linked: Sequence[Settings], toolkit: Toolkit) -> list[Dependenc
     """What a host link takes after its libraries, given the settings of all that it links."""
     directories = toolkit["components"]["cuda"]["link_dirs"]
     archives = ["cudadevrt"] if any(each["rdc"] for each in linked) else []
-    if not any("cudart" in each["libraries"] and each["linkage"] == "dynamic" for each in linked):
+    if not any("cudart" in libraries_of(each) and each["linkage"] == "dynamic" for each in linked):
         archives.append("cudart_static")
-    has_driver = any("driver" in each["libraries"] for each in linked)
+    has_driver = any("driver" in libraries_of(each) for each in linked)
     return [
         dependency(
             "runtime",

@@ -24,3 +24,10 @@ UNUSED_FILES = [
 def gcc_specs(version: str, platform: str) -> list[str]:
     """With this sysroot, what is linked needs only glibc 2.28."""
     return [f"gxx_impl_{platform}={version}", f"sysroot_{platform}=2.28", "gawk"]
+
+
+# What -l finds in every toolchain.
+SYSTEM_LIBRARIES = [
+    *("anl", "atomic", "c", "dl", "gcc", "m", "mvec", "pthread", "resolv", "rt"),
+    *("stdc++", "util"),
+]

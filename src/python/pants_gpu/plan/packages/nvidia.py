@@ -8,6 +8,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TypedDict
 
+from pants_gpu.plan.names import unique
+from pants_gpu.plan.settings import Settings
+
 
 class NvidiaLibrary(TypedDict):
     """In `sonames` and `wheel`, {} is CUDA's major version, and {previous} is one less."""
@@ -110,3 +113,14 @@ def library_tree(name: str, linkage: str) -> str:
     """An empty string for a library that is in the compiler's tree, or that is unknown."""
     tree = NVIDIA_LIBRARIES[name]["tree"] if name in NVIDIA_LIBRARIES else ""
     return tree + "-static" if tree and linkage == "static" else tree
+
+
+def named_by_flags(names: Sequence[str]) -> list[str]:
+    """Those of the names after -l that are NVIDIA's, as `libraries` spells them."""
+    spelled = [{"cuda": "driver"}.get(name, name) for name in names]
+    return [name for name in spelled if name in NVIDIA_LIBRARIES]
+
+
+def libraries_of(settings: Settings) -> list[str]:
+    linked = settings["routed"]["libraries"] if settings["output"] != "kernels" else []
+    return sorted(unique(settings["libraries"] + named_by_flags(linked)))

@@ -92,7 +92,7 @@ def _link_step(job: Job, arch: str, images: list[Image]) -> Step:
     command += ["-plugin-opt=-amdgpu-internalize-symbols", "-plugin-opt=mcpu=" + arch.split(":")[0]]
     command.append("-plugin-opt=O" + level)
     command += ["-plugin-opt=-mattr=" + ",".join(features)] if features else []
-    command += [*inputs, "-o", "unit.hsaco"]
+    command += [*job["settings"]["routed"]["device_link"], *inputs, "-o", "unit.hsaco"]
     name = arch.replace(":", "_") + ".link"
     return step(name, "", arch, "device link", [command], ["unit.hsaco"], _CLANG, inputs=inputs)
 

@@ -25,6 +25,7 @@ from pants_gpu.plan.model import (
 )
 from pants_gpu.plan.names import mounts
 from pants_gpu.plan.packages.cuda import cuda_runtime, nvidia_library
+from pants_gpu.plan.packages.nvidia import libraries_of
 from pants_gpu.plan.packages.rocm import HIP_ON_NVIDIA
 from pants_gpu.plan.platforms.cuda_archs import resolve_archs
 from pants_gpu.plan.platforms.model import Platform, Request
@@ -47,7 +48,7 @@ def _archs(request: Request) -> list[Arch]:
 def _dependencies(request: Request, settings: Settings) -> list[Dependency]:
     return [
         nvidia_library(request["label"], name, settings["linkage"], request["toolkit"])
-        for name in sorted(settings["libraries"])
+        for name in libraries_of(settings)
     ]
 
 
@@ -68,6 +69,12 @@ def _link_step(
     return step(name, "", arch, "device link", commands, [file], tools, inputs=inputs, files=files)
 
 
+def _for_the_optimiser(settings: Settings) -> list[str]:
+    """With `lto`, it is the link that makes machine code. nvcc and nvlink both take these."""
+    flags = [f"-maxrregcount={settings['max_registers']}"] if settings["max_registers"] else []
+    return flags + (["-Xptxas", "-O0"] if settings["optimization"] == "none" else [])
+
+
 def _link_cubin(job: Job, arch: str, images: list[Image], archives: list[Unit]) -> Step:
     settings, components = job["settings"], job["toolkit"]["components"]
     inputs = {
@@ -79,12 +86,16 @@ def _link_cubin(job: Job, arch: str, images: list[Image], archives: list[Unit]) 
     command += [*("-L" + directory for directory in components["cuda"]["link_dirs"]), "-lcudadevrt"]
     command += ["-g"] if settings["debug_info"] == "full" else []
     command += ["-Werror"] if settings["warnings_as_errors"] else []
+    command += settings["routed"]["device_link"]
     if not settings["lto"]:
         return _link_step(job, arch, [command], inputs, "unit.cubin", {})
     # Without a host object, nvlink leaves out the device runtime, or drops kernels.
     number = arch.replace("sm_", "")
     empty = [*_NVCC, "-w", "-dc", "--objdir-as-tempdir", "empty.cu"]
     empty.append(f"-gencode=arch=compute_{number},code=lto_{number}")
+    # It must agree with the rest on what floating point may do.
+    empty += (["--use_fast_math"] if settings["fast_math"] else []) + settings["routed"]["math"]
+    command += _for_the_optimiser(settings) + settings["routed"]["lto_link"]
     command += ["empty.o", "-dlto", *components["nvvm"]["link_flags"], "-Xptxas", "-v"]
     return _link_step(job, arch, [empty, command], inputs, "unit.cubin", {"empty.cu": ""})
 
@@ -103,7 +114,9 @@ def _link_objects(job: Job, compiled: Work, archives: list[Unit]) -> Work:
     command += ["-G"] if settings["debug_info"] == "full" else []
     real = [each for each in job["archs"] if each["arch"].startswith("sm_")]
     command += [f"-gencode=arch={each['virtual']},code={each['arch']}" for each in real]
-    command += ["-dlto"] if settings["lto"] else []
+    command += ["-dlto", *_for_the_optimiser(settings)] if settings["lto"] else []
+    command += ["-Werror=all-warnings"] if settings["warnings_as_errors"] else []
+    command += settings["routed"]["link_driver"]
     return with_object(
         compiled, _link_step(job, "all", [[*command, *inputs]], inputs, "unit.o", {})
     )

@@ -12,6 +12,8 @@ from pants_gpu.plan.settings import Settings
 class Library(TypedDict):
     settings: Settings
     units: list[Unit]
+    # Its own, as the user spelled them. If it has none, it takes those of the target.
+    archs: list[str]
 
 
 class Request(TypedDict):

@@ -6,7 +6,7 @@ import zipfile
 
 import pytest
 
-from harness import CHECKOUT, PANTS, output
+from harness import CHECKOUT, LAUNCHER, PANTS, output
 from snapshot import assert_snapshot
 
 # Pex's own code differs between its releases, and the runtime is copied from src/python as it is.
@@ -44,7 +44,7 @@ def test_packaging_everything_gives_the_recorded_bytes(clone, directory):
 
 def test_pants_knows_the_projects_own_python():
     def ask(*arguments):
-        return output(CHECKOUT / "pants", "--no-pantsd", *arguments, cwd=CHECKOUT).split()
+        return output(LAUNCHER, "--no-pantsd", *arguments, cwd=CHECKOUT).split()
 
     found = ask("dependencies", "--transitive", "tests/unit/test_cuda_plan.py")
     files = {address.partition(":")[0].removeprefix("//src/python/pants_gpu/") for address in found}

@@ -1,6 +1,6 @@
 """Finds the settings of a target that can have no effect on what it builds.
 
-Earlier releases took these in silence, so each gets a warning, and the build goes on.
+Each gets a warning and not an error, since a BUILD file that a release accepted must still build.
 """
 
 from __future__ import annotations

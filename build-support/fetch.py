@@ -13,14 +13,16 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "src/python"))
 from pants_gpu.errors import GpuBuildError
 from pants_gpu.fetch.download import Network
 from pants_gpu.fetch.lock import host_platform, parse_lock
-from pants_gpu.fetch.recipes import tree_source
+from pants_gpu.fetch.recipes import tree_source, trees_with
 from pants_gpu.fetch.trees import ensure_tree
 
 
 def describe(path: str) -> None:
     lock, platform = parse_lock(Path(path).read_bytes(), path), host_platform()
     names = sorted({p.component for p in lock.packages if p.platform in (platform, "any")})
-    sources = {name: tree_source(lock, platform, name) for name in names or lock.components()}
+    sources = {
+        name: tree_source(lock, platform, name) for name in trees_with(names or lock.components())
+    }
     facts = {"version": lock.version, "archs": lock.archs, "is_arm": platform.endswith("aarch64")}
     print(json.dumps({**facts, "components": names, "sources": sources}), flush=True)
 

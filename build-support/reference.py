@@ -50,9 +50,20 @@ def render(described: dict[str, Any]) -> str:
     text = _INTRODUCTION + "\n## Targets\n"
     text += _section("Every library", "These fields are shared.", list(cuda & hip & shader))
     text += _section("CUDA and HIP", "So are these.", list(cuda & hip - shader))
+    shown = cuda & hip
     for alias, rows in targets.items():
+        language, _, kind = alias.partition("_")
+        # A program has its library's fields, and a generator its program's.
+        like = {"binaries": "binary", "tests": "test", "binary": "library", "test": "binary"}.get(
+            kind
+        )
+        theirs = set(targets[f"{language}_{like}"]) if like else set()
         summary = described["name_to_target_type_info"][alias]["description"]
-        text += _section(f"`{alias}`", summary, [row for row in rows if row not in cuda & hip])
+        if like:
+            lacks = sorted(f"`{name}`" for name in {r[0] for r in theirs} - {r[0] for r in rows})
+            summary += f" It has the fields of `{language}_{like}`"
+            summary += f", but not {', '.join(lacks)}." if lacks else "."
+        text += _section(f"`{alias}`", summary, [row for row in rows if row not in shown | theirs])
     for heading, are_goals in {"Options": False, "Goals": True}.items():
         text += f"\n## {heading}\n"
         for scope, info in _ours(described["scope_to_help_info"]):

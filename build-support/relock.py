@@ -36,6 +36,7 @@ OWN_LOCKS = {
             "bazel": ["bazel=9", "openjdk=21"],
             "bubblewrap": ["bubblewrap"],
             "buildifier": ["buildifier=8"],
+            "cargo": ["rust=1.95", "pkg-config"],
             "clangd": ["clang-tools=22", "clang-22"],
             "cmake": ["cmake", "ninja", "sccache"],
             "lavapipe": ["mesa-lavapipe", "libvulkan-loader"],
@@ -43,6 +44,8 @@ OWN_LOCKS = {
         },
     ),
 }
+# Rust's package asks for a GCC, which the tests have already.
+TAKEN = {"cargo": ["rust", "rust-std-*", "pkg-config", "libgcc", "libzlib"]}
 # Pure Python, which Bazel's actions import.
 PYELFTOOLS = "pyelftools==0.32"
 # The oldest Python that each list of requirements must install on.
@@ -57,17 +60,20 @@ PYTHONS = {
 
 
 def solved(platform: str, component: str, specs: list[str], take: str = "*") -> list[Package]:
-    return solve_component(platform, component, specs, [take], STORE, Network())
+    return solve_component(
+        platform, component, specs, TAKEN.get(component, [take]), STORE, Network()
+    )
 
 
 def list_system_headers() -> None:
-    names, included = set(), {"cuda_runtime.h"}
+    names, of_cuda, included = set(), set(), {"cuda_runtime.h"}
     search = re.compile(r".*/include/(?:c\+\+/(?:[^/]*-linux-gnu/)?|cccl/)?(.*)")
     for lock in sorted(SHIPPED.glob("cuda-*.toml")):
         tree = conda_tree(STORE, "compiler", lock)
         for path in filter(Path.is_file, tree.rglob("*")):
             if found := search.fullmatch(f"/{path.relative_to(tree)}"):
                 names.add(found[1])
+                of_cuda |= {found[1]} if found[0].startswith("/targets/") else set()
                 includes = scan(found[1], path.read_bytes()).includes
                 included |= {
                     include.name
@@ -75,7 +81,9 @@ def list_system_headers() -> None:
                     if not (include.quoted and (path.parent / include.name).exists())
                 }
     kept = sorted(name for name in names if not name.startswith(WHOLE_DIRECTORIES))
-    LIST.write_text("".join(f"{name}{'+' * (name in included)}\n" for name in kept))
+    LIST.write_text(
+        "".join(f"{name}{'*' * (name in of_cuda)}{'+' * (name in included)}\n" for name in kept)
+    )
 
 
 def relock(name: str) -> None:

@@ -52,6 +52,12 @@ class Result:
         }
 
     @property
+    def warnings(self):
+        """A daemon looks again at what the last test's targets named, and may warn of that too."""
+        records = _RECORD.split(self.stderr)
+        return [each for each in records if "[WARN]" in each[:24] and "Unmatched glob" not in each]
+
+    @property
     def sources(self):
         return {source for source, _, _ in self.compiled}
 
@@ -101,29 +107,7 @@ class Repo:
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(content if isinstance(content, bytes) else dedent(content).encode())
 
-    def _wait_for_the_watcher(self):
-        """A daemon hears of edits a moment late, and until then would read the last test's files.
-
-        It hears of them in order, and logs each.
-        """
-        logs = [
-            *self.root.glob(".pants.d/pants.log"),
-            *self.root.glob(".pants.d/workdir/pants.log"),
-        ]
-        if not logs or not Path(f"/proc/{self.daemon()}/cwd").exists():
-            return
-        mark = self.root / f"mark-{time.monotonic_ns()}"
-        with logs[0].open(errors="replace") as log:
-            log.seek(0, os.SEEK_END)
-            mark.mkdir()
-            mark.rmdir()
-            heard, deadline = "", time.monotonic() + 10
-            while heard.count(mark.name) < 2 and time.monotonic() < deadline:
-                time.sleep(0.01)
-                heard += log.read()
-
     def start(self, *args, env=None):
-        self._wait_for_the_watcher()
         return subprocess.Popen(
             [self.pants, *args],
             cwd=self.root,

@@ -74,6 +74,8 @@ def request(platform, *libraries, archs=(), version=None):
         "toolkit": toolkit(PLATFORMS[platform]["toolchain"], version),
         "version_setting": '`[cuda].version = "{}"`',
         "include_dirs": [],
+        "public_defines": [],
+        "host_only": False,
     }
 
 

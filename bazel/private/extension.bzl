@@ -67,6 +67,8 @@ def _gpu_impl(ctx):
     sources["python"]["drop"] = ["*.pyc", "include/*", "share/*", "man/*", "*.a", "lib/terminfo", "lib/t[ck]*", "*/site-packages/*"]
     for name, library in HEADER_LIBRARIES.items():
         sources.update(_header_sources(ctx, name, library))
+    gnu = _describe(ctx, _own_file(ctx, "src/python/pants_gpu/locks/gnu-{}.toml".format(TOOLCHAINS["gnu"]["version"])))
+    sources.update({"gnu-" + name: source for name, source in gnu["sources"].items()})
     toolchains = ""
     for scope, tools in _TOOLS.items():
         lock = _lock(ctx, scope)

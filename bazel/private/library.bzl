@@ -108,11 +108,13 @@ def _plan(ctx, language, info, linked, lock):
         libraries.append({"archs": list(part.archs) if part.platform == language.platform else [], "settings": settings, "units": planned})
     plan = plan_library({
         "archs": language.archs(ctx),
+        "host_only": False,
         "include_dirs": [("include/" + directory).rstrip("/") for directory in info.include_dirs.to_list() + [""]],
         "label": label_text(ctx.label),
         "libraries": libraries,
         "name": ctx.label.name,
         "platform": language.platform,
+        "public_defines": [],
         "toolkit": TOOLCHAINS[language.scope]["toolkit"](lock["version"], lock["archs"], lock["is_arm"]),
         "version_setting": "`gpu." + language.scope + "(version = \"{}\")`",
     })

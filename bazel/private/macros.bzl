@@ -17,9 +17,9 @@ def _tools(scope, components):
 def _cuda_tools(attributes):
     flags = attributes["flags"] if type(attributes.get("flags")) == "list" else []
     linked = named_by_flags(given_for("libraries", flags, NVCC_OPTIONS))
-    openmp = ["gomp"] if [flag for flag in flags if "-fopenmp" in flag or "gomp" in flag] else []
+    openmp = {"gomp": _tree("gnu-gomp")} if [flag for flag in flags if "-fopenmp" in flag or "gomp" in flag] else {}
     components = [library_tree(name, attributes.get("linkage")) for name in attributes.get("libraries", []) + linked]
-    return _tools("cuda", components + openmp + (["nvvm"] if attributes.get("lto") else []))
+    return _tools("cuda", components + (["nvvm"] if attributes.get("lto") else [])) | openmp
 
 def cuda_library(name, **attributes):
     _cuda_library(name = name, tools = _cuda_tools(attributes), **attributes)

@@ -155,3 +155,33 @@ def test_a_wheel_with_host_code_is_tagged_for_its_platform(repo, tmp_path):
     python, pip = clean_environment(tmp_path / "venv")
     output(*pip, "install", "--no-index", wheel)
     assert output(python, "-c", "from host import lib; print(lib.twice(4))") == "8\n"
+
+
+def test_a_wheels_libraries_are_locked_by_name_and_travel_in_a_wheel(repo, vendor, tmp_path):
+    for version in ("1.0", "2.0"):
+        with zipfile.ZipFile(tmp_path / f"vendor-{version}-py3-none-any.whl", "w") as wheel:
+            for path in vendor.glob("*/*"):
+                wheel.write(path, f"vendor/{path.relative_to(vendor)}")
+            wheel.writestr("vendor/include/vendor_version.h", f"#define SCALE {version[0]}")
+    repo.write(
+        {
+            "3rdparty/BUILD": "native_requirement(name='v', wheel='vendor<2')",
+            "src/uses/a.c": "#include <vendor_version.h>\n#include <vendor.h>\nint f(void) { return SCALED; }",
+            "src/uses/__init__.py": "from uses.lib import f",
+            "src/uses/BUILD": """\
+                cuda_library(name="lib", output="shared")
+                python_sources()
+                python_distribution(name="dist", dependencies=[":uses"], sdist=False,
+                                    provides=python_artifact(name="uses", version="1"))
+                """,
+        }
+    )
+    links = f"--python-repos-find-links={tmp_path.as_uri()}"
+    repo.run(links, "--python-repos-indexes=[]", "gpu-lock", "--platforms=['linux-64']")
+    assert str(tmp_path) not in (repo.root / "3rdparty/native.lock").read_text()
+    repo.run(links, "package", "src/uses:dist")
+    (wheel,) = (repo.root / "dist").glob("uses-*.whl")
+    assert (
+        output(sys.executable, "-c", "import uses; print(uses.f())", env={"PYTHONPATH": str(wheel)})
+        == "42\n"
+    )

@@ -2,7 +2,6 @@
 
 import ast
 import json
-import os
 import re
 import shutil
 import subprocess
@@ -163,17 +162,6 @@ def test_clangd_reads_the_export(repo):
     assert "Left your .clangd alone" in repo.run("gpu-export", "::").stderr
     assert settings.read_text() == mine
     settings.unlink()
-
-
-@pytest.fixture
-def with_gpu(tmp_path):
-    """A stand-in for the driver's tool, with the words of an H100's."""
-    (tmp_path / "nvidia-smi").write_text(
-        '#!/bin/sh\n[ "$1" = --query ] && echo "CUDA Version      : 13.0" ||\n'
-        'echo "9.0, 580.95.05, NVIDIA H100 80GB HBM3"\n'
-    )
-    (tmp_path / "nvidia-smi").chmod(0o755)
-    return {"PATH": f"{tmp_path}:{os.environ['PATH']}"}
 
 
 def test_the_doctor_explains_toolchains_and_what_can_run(repo, with_gpu):

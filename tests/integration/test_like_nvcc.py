@@ -175,7 +175,7 @@ def test_host_and_link_flags_take_effect(repo):
             "src/k/BUILD": f"cuda_library(name='omp', output='shared', flags={flags})",
         }
     )
-    assert "WARN" not in repo.run("package", "src/k:omp").stderr
+    assert not repo.run("package", "src/k:omp").warnings
     assert (loaded(repo, "omp").in_cuda(), loaded(repo, "omp").in_cpp()) == (3, 3)
     assert b"libnamed.so" in repo.dist("src.k/omp")["libomp.so"]
 

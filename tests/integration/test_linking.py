@@ -185,7 +185,9 @@ def test_an_undefined_device_function_fails_the_build_by_its_readable_name(repo,
 
 def test_a_ready_made_archive_and_dynamic_parallelism_link(repo, tmp_path):
     tools = toolchain() / "bin"
-    (tmp_path / "v.cu").write_text("__device__ int vendor(int x) { return 3 * x; }")
+    (tmp_path / "v.cu").write_text(
+        "__device__ int vendor(int x) { return 3 * x; } __global__ void theirs(char, double*) {}"
+    )
     nvcc = [tools / "nvcc", "-ccbin", tools / "g++", "-arch=sm_90", "-dc", "v.cu"]
     output(*nvcc, cwd=tmp_path)
     output(tools / "ar", "rcs", "libv.a", "v.o", cwd=tmp_path)
@@ -202,14 +204,16 @@ def test_a_ready_made_archive_and_dynamic_parallelism_link(repo, tmp_path):
     )
     repo.run("package", "::")
     for variant in "ab":
-        assert list(repo.kernels(f"src.k/k@lto={variant}")) == ["child", "parent"]
+        assert list(repo.kernels(f"src.k/k@lto={variant}")) == ["child", "parent", "theirs"]
+        theirs = repo.kernels(f"src.k/k@lto={variant}")["theirs"]["parameters"]
+        assert [(each["offset"], each["size"]) for each in theirs] == [(0, 1), (8, 8)]
         image = repo.root / f"dist/src.k/k@lto={variant}/k.sm_90.cubin"
         symbols = map(str.split, output(tools / "readelf", "-sW", image).splitlines())
         defined = {words[-1] for words in symbols if "FUNC" in words and "UND" not in words}
         assert {"_Z6parentPi", "__cudaCDP2LaunchDeviceV2"} <= defined
 
 
-def test_a_library_is_fetched_when_named_and_its_absence_names_the_requirement(repo):
+def test_a_library_is_loaded_from_its_wheel_and_its_absence_names_the_requirement(repo):
     repo.write(
         {
             "src/k/BUILD": """\
@@ -223,12 +227,12 @@ def test_a_library_is_fetched_when_named_and_its_absence_names_the_requirement(r
         }
     )
     repo.run("package", "src/k:lib", "src/k:low")
-    assert sorted(repo.dist("src.k/low")) == ["liblow.so", "manifest.json"]
+    assert "libcuda.so.1" not in repo.dist("src.k/low")
     assert repo.manifest("src.k/low")["host"]["needs"][0]["soname"] == "libcuda.so.1"
     call = "import pants_gpu_runtime as r; print(r.load('dist/src.k/lib').functions['version']())"
     runtime = repo.options["pythonpath"][0]
     wheels = repo.root / "site"
-    for name, component in (("a", "compiler"), ("b", "curand")):
+    for name, component in (("a", "compiler"), ("b", "curand-runtime")):
         (wheels / "nvidia" / name).mkdir(parents=True)
         (wheels / "nvidia" / name / "lib").symlink_to(
             toolchain(component=component) / "targets/x86_64-linux/lib"

@@ -40,6 +40,7 @@ def test_only_compat_imports_what_differs_between_releases():
         "TypeVar",
         "EnvironmentName",
         "Platform",
+        *("Address", "FallibleProcessResult", "Snapshot", "TestResult"),
     }
     offenders = [
         (file, module, name)

@@ -43,9 +43,9 @@ def test_a_failure_names_target_source_architectures_and_the_compilers_words():
     )
 
 
-def test_a_missing_header_says_what_to_check():
+def test_a_missing_header_is_found_by_its_name():
     text = report("src/k.cu:1:10: fatal error: a b.h: No such file or directory")
-    assert "provides `a b.h`" in text and "`include_dirs`" in text
+    assert diagnostics.missing_headers(text) == ["a b.h"]
 
 
 @pytest.mark.parametrize(
@@ -79,6 +79,15 @@ def test_a_huge_log_is_reported_quickly(piece, quickly):
     assert ERROR in quickly(report, ERROR + "\n" + piece * (100_000 // len(piece)))
 
 
-def test_a_header_of_nvidias_libraries_names_the_field():
-    said = report("k.cu:1:10: fatal error: curand_kernel.h: No such file or directory")
-    assert "For `curand_kernel.h`, add `curand` to the target's `libraries`." in said
+def test_a_link_error_names_sources_and_no_path_of_the_sandbox():
+    log = (
+        ".gpu/cuda/bin/../x86_64-conda-linux-gnu/bin/ld: 1.o: in function `main':\n"
+        "/proc/self/cwd/src/a.cc:3:(.text+0x5): undefined reference to `f(int)'\n"
+        "collect2: error: ld returned 1 exit status\n"
+    )
+    text = diagnostics.link_in_sources(log, {"1.o": "src/a.cc"})
+    assert text.splitlines() == [
+        "src/a.cc: in function `main':",
+        "src/a.cc:3:(.text+0x5): undefined reference to `f(int)'",
+    ]
+    assert diagnostics.undefined_symbols(text) == ["f(int)"]

@@ -103,7 +103,7 @@ def test_an_include_named_by_a_macro_takes_everything():
     text = '#define H "impl/x.cuh"\n#define PI 3.14\n#include H'
     found = reach({"k.cu": text, "other.h": ""}, "inc")
     assert (found.files, found.include_dirs) == (("k.cu", "other.h"), ("inc",))
-    assert not found.libraries
+    assert not found.outside
     assert scan("k.cu", text.encode()).macro_paths == ("impl/x.cuh",)
 
 
@@ -116,7 +116,7 @@ def test_an_include_named_by_a_macro_takes_everything():
     ],
 )
 def test_cutlass_is_needed_when_a_source_may_reach_it_and_has_no_copy(files, needed):
-    assert reach(files, "vendor").libraries == ({"cutlass"} if needed else set())
+    assert reach(files, "vendor").outside == ({"cute/tensor.hpp"} if needed else set())
 
 
 def test_a_chain_of_headers_is_followed_to_the_limit(quickly):

@@ -8,6 +8,7 @@ import pytest
 
 from harness import CHECKOUT
 from pants_gpu.plan import model
+from pants_gpu.plan.dependencies import dependency
 from pants_gpu.plan.packages.cuda import CUDA
 from pants_gpu.plan.packages.model import tree_owners
 from planning import refusal
@@ -37,7 +38,7 @@ def step(name="a", command=".gpu/t/bin/cc", **more):
 @pytest.mark.parametrize(
     ("make", "message"),
     [
-        (lambda: model.dependency("d", trees=["a"], link_dirs=[".gpu/b/lib"]), "outside its trees"),
+        (lambda: dependency("d", trees=["a"], link_dirs=[".gpu/b/lib"]), "outside its trees"),
         (lambda: tree_owners([CUDA, {**CUDA, "scope": "other"}]), "cuda and other both have"),
         (lambda: model.unit("a/b", "b.cu", b"b.cu"), "cannot name the outputs"),
         (lambda: model.compiler("c", ["cu"], None, takes=[]), "each with its dot"),

@@ -1,8 +1,10 @@
 """Written by build-support/starlark.py from plan/library.py. Edit that."""
 
 load(':plan/compilers/gcc.bzl', 'GCC')
-load(':plan/link.bzl', 'link_host', 'user_link')
-load(':plan/model.bzl', 'Compiler', 'Dependency', 'Host', 'Job', 'Plan', 'Unit', 'Work', 'evidence', 'merged', 'ordered_steps', 'work')
+load(':plan/dependencies.bzl', 'Dependency')
+load(':plan/link.bzl', 'Link', 'Linked', 'link_host')
+load(':plan/link_flags.bzl', 'user_link')
+load(':plan/model.bzl', 'Compiler', 'Job', 'Plan', 'Unit', 'Work', 'evidence', 'merged', 'no_export', 'ordered_steps', 'work')
 load(':plan/names.bzl', 'mount', 'unique')
 load(':plan/platforms/model.bzl', 'Platform', 'Request')
 load(':plan/registry.bzl', 'PLATFORMS')
@@ -22,9 +24,13 @@ def _is_archive(unit):
 def _compiler(request, job, unit):
     platform, given = (PLATFORMS[request['platform']], job['settings']['routed']['language'])
     found = compiler_for(platform, unit['source']) or platform['compilers'][0]
-    if given and found['editor']:
+    if given and found['is_c_family']:
         return platform['compilers'][0] if given[-1] == 'cu' else GCC
     return found
+
+def _is_on_demand(job):
+    settings = job['settings']
+    return job['for_host'] and settings['output'] == 'kernels' and (not settings['rdc'])
 
 def _jobs(request):
     platform, consumer = (PLATFORMS[request['platform']], request['libraries'][0]['settings'])
@@ -34,23 +40,27 @@ def _jobs(request):
         own = library['archs'] and (not library['settings']['rdc'])
         alone = dict(request) | {'libraries': [library], 'archs': library['archs']}
         job = {'id': 'library-{}'.format(index), 'label': request['label'], 'settings': as_linked(consumer, library['settings']), 'archs': platform['archs'](alone) if own else archs, 'toolkit': request['toolkit'], 'dependencies': platform['dependencies'](request, library['settings']), 'for_host': consumer['output'] != 'kernels'}
-        jobs.append((job, [unit for unit in library['units'] if not _is_archive(unit)]))
+        units = [unit for unit in library['units'] if not _is_archive(unit)]
+        if _is_on_demand(job):
+            units = [unit for unit in units if _compiler(request, job, unit)['is_c_family']]
+        jobs.append((job, units))
     return jobs
 
-def _host_library(request, jobs, linked, archives, words):
-    dependencies = [each for job, _ in jobs for each in job['dependencies']]
-    dependencies += [each for _, units in jobs for unit in units for each in unit['dependencies']]
-    dependencies += PLATFORMS[request['platform']]['runtime'](request)
-    openmp = request['toolkit']['components'].get('openmp')
-    if openmp and jobs[0][0]['settings']['output'] == 'shared' and ('-fopenmp' in words):
-        dependencies.append(openmp)
-    built, host = link_host(request['name'], jobs[0][0], linked['objects'], archives, dependencies, words)
-    if host['output'] == 'static':
-        if request['include_dirs']:
-            host['include_dirs'] = request['include_dirs']
-        return (merged([work(linked['steps']), built]), host)
-    functions = [evidence(each['source'], 'host', 'host', {'object': each['artifact']}) for each in linked['objects'][:len(jobs[0][1])]]
-    return (merged([work(linked['steps'], evidence=functions), built]), host)
+def _host_link(request, jobs, built, archives):
+    job = jobs[0][0]
+    named = [each for its, _ in jobs for each in its['dependencies']]
+    names = [each['name'] for each in named]
+    included = [each for _, units in jobs for unit in units for each in unit['dependencies']]
+    included = list({d['name']: d for d in included if d['name'] not in names}.values())
+    user = user_link(job, [its['settings'] for its, _ in jobs], archives, included)
+    on_demand = [_is_on_demand(its) for its, units in jobs for _ in units] + [False]
+    objects = [each['artifact'] for each in built['objects']]
+    link = {'name': request['name'], 'job': job, 'objects': [each for index, each in enumerate(objects) if not on_demand[index]], 'on_demand': [each for index, each in enumerate(objects) if on_demand[index]], 'archives': archives, 'dependencies': list(included) + list(named) + list(PLATFORMS[request['platform']]['runtime'](request)), 'user': user, 'include_dirs': request['include_dirs'], 'public_defines': request['public_defines']}
+    linked = link_host(link)
+    own = built['objects'][:len(jobs[0][1])] if job['settings']['output'] == 'shared' else []
+    functions = [evidence(o['source'], 'host', 'host', {'object': o['artifact']}) for o in own]
+    linked['work'] = merged([work(built['steps'], evidence=functions), linked['work']])
+    return (linked, user['warnings'])
 
 def _archs_in(built, job):
     holders = [each['arch'] for each in built['images']]
@@ -67,12 +77,14 @@ def plan_library(request):
     built = platform['link'](request['name'], job, compiled, archives)
     compilers = [_compiler(request, job, unit) for unit in jobs[0][1]]
     warnings = unused_settings(job, compilers, request['libraries'][0]['settings']['lto'])
-    host = None
+    linked = {'work': built, 'host': None, 'shared': {}, 'export': no_export()}
     if job['for_host'] and (built['objects'] or archives):
-        user = user_link(job, [its['settings']['routed'] for its, _ in jobs], archives)
-        built, host = _host_library(request, jobs, built, archives, user['words'])
-        warnings += user['warnings']
-    return {'platform': platform['name'], 'toolkit': platform['release'](request), 'archs': _archs_in(built, job), 'steps': ordered_steps(built['steps']), 'images': built['images'], 'evidence': built['evidence'], 'extras': built['extras'], 'device_linked': job['settings']['rdc'] and (not job['for_host']), 'host': host, 'demangler': platform['demangler'], 'disassembler': platform['disassembler'], 'warnings': warnings}
+        linked, more = _host_link(request, jobs, built, archives)
+        built = linked['work']
+        warnings += more
+    elif job['settings']['output'] == 'program':
+        fail('{} has nothing to compile.\nName its code in `sources`.'.format(request['label']))
+    return {'platform': platform['name'], 'toolkit': platform['release'](request), 'archs': _archs_in(built, job), 'steps': ordered_steps(built['steps']), 'images': built['images'], 'evidence': built['evidence'], 'extras': built['extras'], 'device_linked': job['settings']['rdc'] and (not job['for_host']), 'host': linked['host'], 'shared': linked['shared'], 'export': linked['export'], 'demangler': platform['demangler'], 'disassembler': platform['disassembler'], 'warnings': warnings}
 EditorCommand = dict
 
 def _moved(dependency, places):

@@ -1,17 +1,10 @@
 """Written by build-support/starlark.py from plan/model.py. Edit that."""
 
+load(':plan/dependencies.bzl', 'Dependency', 'SharedLibrary')
 load(':plan/flags.bzl', 'Option')
 load(':plan/names.bzl', 'mount', 'path_hash', 'tree_of', 'unique')
 load(':plan/settings.bzl', 'Settings')
 LOG = 'log'
-Need = dict
-Dependency = dict
-
-def dependency(name, *, trees=(), include_dirs=(), defines=(), includes=(), compile_flags=None, link_dirs=(), link_flags=(), needs=(), ships=(), heavy=False):
-    for directory in list(include_dirs) + list(link_dirs):
-        if not directory.startswith('/') and tree_of(directory) not in trees:
-            fail('The dependency {} names {}, outside its trees.'.format(name, directory))
-    return {'name': name, 'trees': list(trees), 'include_dirs': list(include_dirs), 'defines': list(defines), 'includes': list(includes), 'compile_flags': dict(compile_flags or {}), 'link_dirs': list(link_dirs), 'link_flags': list(link_flags), 'needs': list(needs), 'ships': list(ships), 'heavy': heavy}
 Unit = dict
 
 def unit(id, source, source_bytes, *, variant=0, kind='', defines=(), include_dirs=(), includes=(), shadows=False, mentions=(), instances='', dependencies=()):
@@ -55,10 +48,10 @@ Toolkit = dict
 Job = dict
 Compiler = dict
 
-def compiler(name, suffixes, compile, *, takes, marker='', options=(), editor=None):
+def compiler(name, suffixes, compile, *, takes, marker='', options=(), is_c_family=False, editor=None):
     if not suffixes or not all([suffix.startswith('.') for suffix in suffixes]):
         fail('The compiler {} needs suffixes, each with its dot.'.format(name))
-    return {'name': name, 'suffixes': list(suffixes), 'marker': marker, 'options': list(options), 'takes': list(takes), 'compile': compile, 'editor': editor}
+    return {'name': name, 'suffixes': list(suffixes), 'marker': marker, 'options': list(options), 'takes': list(takes), 'compile': compile, 'is_c_family': is_c_family, 'editor': editor}
 Tool = dict
 
 def tool(command):
@@ -66,6 +59,10 @@ def tool(command):
     return {'command': list(command), 'tools': {mount(tree): tree}}
 _Host = dict
 Host = dict
+Export = dict
+
+def no_export():
+    return {'texts': {}, 'copies': {}, 'sonames': [], 'include_dirs': []}
 Plan = dict
 
 def ordered_steps(steps):

@@ -1,13 +1,19 @@
 """Written by build-support/starlark.py from plan/settings.py. Edit that."""
 
 load(':plan/flags.bzl', 'Flags', 'Option', 'no_flags', 'route_flags')
+load(':plan/options/gcc.bzl', 'check_host_flags')
 Settings = dict
-DEFAULTS = {'debug_info': 'none', 'defines': [], 'fast_math': False, 'flags': [], 'heavy': False, 'instantiate': {}, 'libraries': [], 'linkage': 'dynamic', 'lto': False, 'macos_version_min': '', 'max_registers': None, 'metal_std': '', 'optimization': 'speed', 'output': 'kernels', 'rdc': False, 'std': 'c++17', 'target_env': 'vulkan1.0', 'warnings_as_errors': False, 'exact_lines': False, 'routed': no_flags()}
+DEFAULTS = {'debug_info': 'none', 'defines': [], 'fast_math': False, 'flags': [], 'heavy': False, 'host_flags': [], 'instantiate': {}, 'libraries': [], 'link_flags': [], 'linkage': 'dynamic', 'lto': False, 'macos_version_min': '', 'max_registers': None, 'metal_std': '', 'optimization': 'speed', 'output': 'kernels', 'public_defines': [], 'rdc': False, 'std': 'c++17', 'target_env': 'vulkan1.0', 'warnings_as_errors': False, 'exact_lines': False, 'routed': no_flags()}
 _CHOICES = {'debug_info': ['none', 'lines', 'full'], 'linkage': ['dynamic', 'static'], 'optimization': ['none', 'size', 'speed'], 'output': ['kernels', 'shared', 'static'], 'std': ['c++11', 'c++14', 'c++17', 'c++20'], 'target_env': ['vulkan1.0', 'vulkan1.1', 'vulkan1.2', 'vulkan1.3', 'vulkan1.4']}
 _LETTERS = 'abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_'
 
 def _is_identifier(text):
     return text != '' and text[0] in _LETTERS and (text.strip(_LETTERS + '0123456789') == '')
+
+def check_defines(label, field, defines):
+    for define in defines:
+        if not _is_identifier(define.split('=')[0].split('(')[0]) or '\n' in define:
+            fail('{} has `{}` in `{}`.\nWrite NAME or NAME=value, on one line and without -D.'.format(label, define, field))
 
 def checked_settings(label, fields, options):
     values = dict(DEFAULTS) | dict({k: v for k, v in fields.items() if k in DEFAULTS and v != None})
@@ -16,9 +22,10 @@ def checked_settings(label, fields, options):
             fail('{} has `{}` set to `{}`.\nUse one of: {}.'.format(label, field, values[field], ', '.join(choices)))
     settings = dict(values)
     settings['rdc'] = settings['rdc'] or settings['lto']
-    for define in settings['defines']:
-        if not _is_identifier(define.split('=')[0].split('(')[0]) or '\n' in define:
-            fail('{} has `{}` in `defines`.\nWrite NAME or NAME=value, on one line and without -D.'.format(label, define))
+    settings['output'] = 'program' if fields.get('is_program') else settings['output']
+    check_defines(label, 'defines', settings['defines'])
+    check_defines(label, 'public_defines', settings['public_defines'])
+    check_host_flags(label, settings['host_flags'], settings['link_flags'])
     for name, expression in settings['instantiate'].items():
         is_expression = expression.strip() and (not any([c in expression for c in [';', '\n', '#']]))
         if not _is_identifier(name) or not is_expression:
@@ -43,6 +50,8 @@ def check_include_dir(label, package, directory):
         fail('{} has `{}` in `include_dirs`, which is outside the repository. Use a path relative to the BUILD file.'.format(label, directory))
 
 def links(consumer, other):
+    if 'program' in [consumer['output'], other['output']]:
+        return other['output'] != 'program'
     if consumer['output'] != 'kernels':
         return other['rdc'] or other['output'] != 'kernels'
     return consumer['rdc'] and other['rdc']
@@ -50,3 +59,7 @@ def links(consumer, other):
 def as_linked(consumer, other):
     for_debugger = 'full' in [consumer['debug_info'], other['debug_info']]
     return dict(other) | {'lto': consumer['lto'] and other['rdc'] and (not for_debugger)}
+
+def names_linked(settings):
+    own = [word[2:] for word in settings['link_flags'] if word.startswith('-l')]
+    return settings['routed']['libraries'] + own

@@ -136,9 +136,14 @@ class Image(TypedDict):
     file: str
 
 
-class Need(TypedDict):
+class _Need(TypedDict):
     requirement: str
     soname: str
+
+
+class Need(_Need, total=False):
+    # Only for one that is in the bundle.
+    file: str
 
 
 class _Host(TypedDict):
@@ -151,6 +156,7 @@ class Host(_Host, total=False):
 
     needs: list[Need]
     link_flags: list[str]
+    link_dirs: list[str]
     include_dirs: list[str]
 
 

@@ -1,4 +1,4 @@
-"""Loads a shared library from its bytes, after the NVIDIA libraries that it needs."""
+"""Loads a shared library from its bytes, after the libraries that it needs."""
 
 from __future__ import annotations
 
@@ -11,36 +11,50 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from ._manifest import Host
+    from ._manifest import Host, Need
 
 _CLOSE_ON_EXEC = 1
+_INSTALLED = {"amdhip": "ROCm's runtime", "cuda": "the GPU's driver", "nvidia": "the GPU's driver"}
 
 
-def _load_needed(name: str, soname: str, requirement: str) -> None:
+def _load_bytes(name: str, file: str, content: bytes) -> ctypes.CDLL:
+    # It may be inside a zip. The descriptor stays open, since the loader knows it by that path.
+    # Some builds of Python leave out os.memfd_create.
+    descriptor = ctypes.CDLL(None).memfd_create(file.encode(), _CLOSE_ON_EXEC)
+    with open(descriptor, "wb", closefd=False) as opened:
+        opened.write(content)
+    try:
+        return ctypes.CDLL(f"/proc/self/fd/{descriptor}")
+    except OSError as error:
+        os.close(descriptor)
+        older = (
+            "\nThe process has an older copy of that library. Use this one before it loads that."
+        )
+        raise RuntimeError(
+            f"{name} cannot load {file}: {error}" + (older if ": version `" in str(error) else "")
+        ) from None
+
+
+def _load_needed(name: str, need: Need, read: Callable[[str], bytes]) -> None:
+    soname, requirement = need["soname"], need["requirement"]
     # The loader gives one copy to all that ask for a soname, so CuPy and this library share it.
     with suppress(OSError):
         ctypes.CDLL(soname, os.RTLD_NOLOAD)
+        return
+    if "file" in need:
+        _load_bytes(name, need["file"], read(need["file"]))
         return
     patterns = (os.path.join(glob.escape(entry), "nvidia/*/lib", soname) for entry in sys.path)
     in_wheels = [path for pattern in patterns for path in sorted(glob.glob(pattern))]
     try:
         ctypes.CDLL(in_wheels[0] if in_wheels else soname)
     except OSError as error:
-        installed = "ROCm's runtime" if "amdhip" in soname else "the GPU's driver"
+        installed = next((what for word, what in _INSTALLED.items() if word in soname), soname)
         fix = f"Add the requirement {requirement}" if requirement else f"Install {installed}"
         raise RuntimeError(f"{name} needs {soname}: {error}.\n{fix}.") from None
 
 
 def load_shared(name: str, host: Host, read: Callable[[str], bytes]) -> ctypes.CDLL:
-    for needed in host["needs"]:
-        _load_needed(name, needed["soname"], needed["requirement"])
-    # It may be inside a zip. The descriptor stays open, since the loader knows it by that path.
-    # Some builds of Python leave out os.memfd_create.
-    descriptor = ctypes.CDLL(None).memfd_create(host["file"].encode(), _CLOSE_ON_EXEC)
-    with open(descriptor, "wb", closefd=False) as file:
-        file.write(read(host["file"]))
-    try:
-        return ctypes.CDLL(f"/proc/self/fd/{descriptor}")
-    except OSError as error:
-        os.close(descriptor)
-        raise RuntimeError(f"{name} cannot load {host['file']}: {error}") from None
+    for need in host["needs"]:
+        _load_needed(name, need, read)
+    return _load_bytes(name, host["file"], read(host["file"]))

@@ -1,12 +1,14 @@
 """Written by build-support/starlark.py from plan/compilers/common.py. Edit that."""
 
-load(':plan/model.bzl', 'Artifact', 'Dependency', 'Job', 'Step', 'Unit', 'step')
+load(':plan/dependencies.bzl', 'Dependency')
+load(':plan/model.bzl', 'Artifact', 'Job', 'Step', 'Unit', 'step')
 load(':plan/names.bzl', 'mounts', 'unique')
 load(':plan/settings.bzl', 'Settings')
 HOST = 'the host'
 
 def dependencies_of(job, unit):
-    every = list(job['dependencies']) + list(unit['dependencies'])
+    named = [each['name'] for each in job['dependencies']]
+    every = job['dependencies'] + [d for d in unit['dependencies'] if d['name'] not in named]
     return sorted(every, key=lambda each: bool(each['includes']))
 
 def trees_in(dependencies):
@@ -48,7 +50,7 @@ def main_file(unit, wrapper):
 
 def host_flags(settings):
     level = {'none': '-O0', 'size': '-Os', 'speed': '-O2'}[settings['optimization']]
-    is_given = any([word.startswith('-O') for word in settings['routed']['host']])
+    is_given = any([word.startswith('-O') for word in settings['routed']['host'] + settings['host_flags']])
     flags = ['-fPIC', '-g', '-gno-record-gcc-switches'] + list([] if is_given else [level])
     flags.append('-no-canonical-prefixes')
     return flags + (['-Werror'] if settings['warnings_as_errors'] else [])

@@ -1,7 +1,8 @@
 """Written by build-support/starlark.py from plan/compilers/gcc.py. Edit that."""
 
 load(':plan/compilers/common.bzl', 'HOST', 'as_argument', 'define_flags', 'dependencies_of', 'editor_flags', 'flags_for', 'host_flags', 'include_flags', 'search_flags', 'trees_in', 'unit_step')
-load(':plan/model.bzl', 'Dependency', 'Job', 'Unit', 'Work', 'compiler', 'output', 'work')
+load(':plan/dependencies.bzl', 'Dependency')
+load(':plan/model.bzl', 'Job', 'Unit', 'Work', 'compiler', 'output', 'work')
 load(':plan/names.bzl', 'mount')
 
 def _dependencies(job, unit):
@@ -20,7 +21,7 @@ def _compile(job, unit):
     settings, dependencies = (job['settings'], _dependencies(job, unit))
     driver = 'gcc' if _is_c(job, unit) else 'g++'
     command = ['{}/bin/{}'.format(mount(job['toolkit']['host_tree']), driver)] + list(settings['routed']['host'])
-    command += host_flags(settings)
+    command += host_flags(settings) + settings['host_flags']
     command += _standard(job, unit)
     command += ['-fno-canonical-system-headers', '-frandom-seed=' + unit['path_hash']]
     command += flags_for('gcc', dependencies) + define_flags(job, unit, dependencies)
@@ -36,4 +37,4 @@ def _editor(job, unit):
     dependencies = _dependencies(job, unit)
     language = '-xc' if _is_c(job, unit) else '-xc++'
     return ([language] + list(_standard(job, unit)) + list(editor_flags(job, unit, dependencies)), dependencies)
-GCC = compiler('gcc', ['.c', '.cc', '.cpp'], _compile, takes=['defines', 'optimization', 'std'], editor=_editor)
+GCC = compiler('gcc', ['.c', '.cc', '.cpp'], _compile, takes=['defines', 'optimization', 'std'], is_c_family=True, editor=_editor)

@@ -1,7 +1,8 @@
 """Written by build-support/starlark.py from plan/compilers/hip_clang.py. Edit that."""
 
 load(':plan/compilers/common.bzl', 'HOST', 'define_flags', 'dependencies_of', 'editor_flags', 'flags_for', 'host_flags', 'include_flags', 'main_file', 'search_flags', 'trees_in', 'unit_step')
-load(':plan/model.bzl', 'LOG', 'Artifact', 'Dependency', 'Image', 'Job', 'Step', 'Unit', 'Work', 'compiler', 'evidence', 'image', 'merged', 'output', 'work')
+load(':plan/dependencies.bzl', 'Dependency')
+load(':plan/model.bzl', 'LOG', 'Artifact', 'Image', 'Job', 'Step', 'Unit', 'Work', 'compiler', 'evidence', 'image', 'merged', 'output', 'work')
 load(':plan/names.bzl', 'mounts')
 load(':plan/options/clang.bzl', 'CLANG_OPTIONS')
 load(':plan/packages/rocm.bzl', 'llvm')
@@ -62,7 +63,7 @@ def _host(job, unit, device):
     rdc = job['settings']['rdc']
     command = _clang(job, unit, [each['arch'] for each in job['archs']])
     command += ['--offload-host-only', '-c', '-o', 'unit.o'] + list(host_flags(job['settings']))
-    command += ['-gdwarf-4', '-fstandalone-debug']
+    command += ['-gdwarf-4', '-fstandalone-debug'] + list(job['settings']['host_flags'])
     command += ['-Xclang', '-cuid=' + unit['path_hash']]
     if rdc:
         made = _reading_step(job, unit, HOST, 'object', [command], 'unit.o', {})
@@ -82,4 +83,4 @@ def _editor(job, unit):
     words = ['-xhip', '--offload-device-only', '--offload-arch=' + arch, '-nogpulib']
     words += ['-std=' + job['settings']['std']] + list(flags_for('hip_clang', dependencies))
     return (words + editor_flags(job, unit, dependencies), dependencies)
-HIP_CLANG = compiler('hip_clang', ['.hip', '.hip.cpp'], _compile, takes=['defines', 'fast_math', 'optimization', 'std'], options=CLANG_OPTIONS, editor=_editor)
+HIP_CLANG = compiler('hip_clang', ['.hip', '.hip.cpp'], _compile, takes=['defines', 'fast_math', 'optimization', 'std'], options=CLANG_OPTIONS, is_c_family=True, editor=_editor)

@@ -3,7 +3,8 @@
 load(':plan/helpers.bzl', 'PROGRAMS')
 load(':plan/compilers/common.bzl', 'define_flags', 'dependencies_of', 'editor_flags', 'flags_for', 'host_flags', 'main_file', 'search_flags', 'trees_in', 'unit_step')
 load(':plan/compilers/ptxas.bzl', 'archs_of', 'images_from_ptx', 'nvcc_command')
-load(':plan/model.bzl', 'Artifact', 'Dependency', 'Job', 'Step', 'Unit', 'Work', 'compiler', 'output', 'step', 'work')
+load(':plan/dependencies.bzl', 'Dependency')
+load(':plan/model.bzl', 'Artifact', 'Job', 'Step', 'Unit', 'Work', 'compiler', 'output', 'step', 'work')
 load(':plan/names.bzl', 'mounts', 'unique')
 load(':plan/options/nvcc.bzl', 'NVCC_OPTIONS')
 _SAFE = 'abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789./-_'
@@ -47,6 +48,7 @@ def _reading_step(job, unit, arch, stage, commands, outputs, inputs):
     dependencies = dependencies_of(job, unit)
     main, files = main_file(unit, 'gpu-instances.cu')
     words = define_flags(job, unit, dependencies) + search_flags(unit, dependencies)
+    words += job['settings']['host_flags'] if job['for_host'] else []
     files.update(_reading_files(main, words + (['-fmax-include-depth=201'] if files else [])))
     first = _first_lines(job, unit)
     files.update({'gpu-first.h': first} if first else {})
@@ -128,4 +130,4 @@ def _editor(job, unit):
     words += ['--cuda-host-only', '--no-cuda-version-check']
     words += ['-std=' + job['settings']['std']] + list(editor_flags(job, unit, dependencies))
     return (words, [toolkit] + list(dependencies))
-NVCC = compiler('nvcc', ['.cu'], _compile, takes=['defines', 'fast_math', 'max_registers', 'optimization', 'std'], options=NVCC_OPTIONS, editor=_editor)
+NVCC = compiler('nvcc', ['.cu'], _compile, takes=['defines', 'fast_math', 'max_registers', 'optimization', 'std'], options=NVCC_OPTIONS, is_c_family=True, editor=_editor)

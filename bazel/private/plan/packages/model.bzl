@@ -1,6 +1,7 @@
 """Written by build-support/starlark.py from plan/packages/model.py. Edit that."""
 
-load(':plan/model.bzl', 'Dependency', 'Toolkit')
+load(':plan/dependencies.bzl', 'Dependency')
+load(':plan/model.bzl', 'Toolkit')
 Solve = dict
 
 def solve(component, specs, take=('*',), optional=False):
@@ -8,8 +9,8 @@ def solve(component, specs, take=('*',), optional=False):
 Files = dict
 Tree = dict
 
-def tree(component, title, files=None):
-    return {'component': component, 'title': title, 'files': files or {'drop': []}}
+def tree(component, title, files=None, take=('*',)):
+    return {'component': component, 'title': title, 'files': files or {'drop': []}, 'take': list(take)}
 Toolchain = dict
 
 def bare_toolkit(version, archs, is_arm):

@@ -3,7 +3,7 @@
 load(':plan/helpers.bzl', 'PROGRAMS')
 load(':plan/compilers/gcc.bzl', 'GCC')
 load(':plan/compilers/hip_clang.bzl', 'HIP_CLANG', 'PRINT_NOTES', 'bundling')
-load(':plan/link.bzl', 'linked_images', 'with_object')
+load(':plan/device_link.bzl', 'linked_images', 'with_object')
 load(':plan/model.bzl', 'LOG', 'Arch', 'Artifact', 'Image', 'Job', 'Step', 'Unit', 'Work', 'output', 'step', 'tool')
 load(':plan/names.bzl', 'mounts', 'unique')
 load(':plan/packages/rocm.bzl', 'llvm')
@@ -73,6 +73,6 @@ def _link(name, job, compiled, archives):
         return ([made, notes], code, output(notes, LOG))
     if not compiled['relocatable']:
         return compiled
-    linked = linked_images(name, compiled, link)
+    linked = linked_images(name, compiled, [], link)
     return with_object(linked, _registration_step(linked)) if job['for_host'] else linked
-AMD_PLATFORM = {'name': 'amd', 'alias': 'hip_library', 'toolchain': 'hip', 'compilers': [HIP_CLANG, GCC], 'default_archs': ['gfx90a', 'gfx942', 'gfx1100'], 'archs': _archs, 'release': lambda request: request['toolkit']['version'], 'dependencies': lambda request, settings: [], 'runtime': lambda request: [request['toolkit']['components']['runtime']], 'link': _link, 'demangler': tool([llvm('llvm-cxxfilt')]), 'disassembler': tool([llvm('llvm-objdump'), '--disassemble'])}
+AMD_PLATFORM = {'name': 'amd', 'alias': 'hip_library', 'toolchain': 'hip', 'compilers': [HIP_CLANG, GCC], 'default_archs': ['gfx90a', 'gfx942', 'gfx1100'], 'archs': _archs, 'release': lambda request: request['toolkit']['version'], 'dependencies': lambda request, settings: [], 'runtime': lambda request: [request['toolkit']['components']['runtime']], 'host_trees': {}, 'library': None, 'link': _link, 'demangler': tool([llvm('llvm-cxxfilt')]), 'disassembler': tool([llvm('llvm-objdump'), '--disassemble'])}

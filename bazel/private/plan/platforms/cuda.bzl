@@ -5,10 +5,12 @@ load(':plan/compilers/hip_clang.bzl', 'HIP_CLANG')
 load(':plan/compilers/nvcc.bzl', 'NVCC')
 load(':plan/compilers/ptxas.bzl', 'PTXAS')
 load(':plan/compilers/rustc.bzl', 'RUSTC')
-load(':plan/link.bzl', 'archive_inputs', 'linked_images', 'with_object')
-load(':plan/model.bzl', 'LOG', 'Arch', 'Artifact', 'Dependency', 'Image', 'Job', 'Step', 'Unit', 'Work', 'output', 'step', 'tool')
+load(':plan/dependencies.bzl', 'Dependency')
+load(':plan/device_link.bzl', 'archive_inputs', 'linked_images', 'with_object')
+load(':plan/model.bzl', 'LOG', 'Arch', 'Artifact', 'Image', 'Job', 'Step', 'Unit', 'Work', 'output', 'step', 'tool')
 load(':plan/names.bzl', 'mounts')
-load(':plan/packages/cuda.bzl', 'cuda_runtime', 'nvidia_library')
+load(':plan/packages/cuda.bzl', 'cuda_runtime', 'included_library', 'nvidia_library')
+load(':plan/packages/gcc.bzl', 'LIBC')
 load(':plan/packages/nvidia.bzl', 'libraries_of')
 load(':plan/packages/rocm.bzl', 'HIP_ON_NVIDIA')
 load(':plan/platforms/cuda_archs.bzl', 'resolve_archs')
@@ -27,6 +29,8 @@ def _dependencies(request, settings):
     return [nvidia_library(request['label'], name, settings['linkage'], request['toolkit']) for name in libraries_of(settings)]
 
 def _runtime(request):
+    if request['host_only']:
+        return [LIBC]
     return cuda_runtime([each['settings'] for each in request['libraries']], request['toolkit'])
 
 def _link_step(job, arch, commands, inputs, file, files):
@@ -83,6 +87,6 @@ def _link(name, job, compiled, archives):
     def link(arch, images):
         made = _link_cubin(job, arch, images, archives)
         return ([made], output(made, 'unit.cubin'), output(made, LOG))
-    return linked_images(name, compiled, link) if job['settings']['rdc'] else compiled
-CUDA_PLATFORM = {'name': 'cuda', 'alias': 'cuda_library', 'toolchain': 'cuda', 'compilers': [NVCC, PTXAS, RUSTC, GCC], 'default_archs': ['sm_80', 'sm_90', 'compute_90'], 'archs': _archs, 'release': lambda request: request['toolkit']['version'], 'dependencies': _dependencies, 'runtime': _runtime, 'link': _link, 'demangler': tool(['.gpu/cuda/bin/c++filt', '--no-recurse-limit']), 'disassembler': tool(['.gpu/nvdisasm/bin/nvdisasm', '--print-code'])}
+    return linked_images(name, compiled, archives, link) if job['settings']['rdc'] else compiled
+CUDA_PLATFORM = {'name': 'cuda', 'alias': 'cuda_library', 'toolchain': 'cuda', 'compilers': [NVCC, PTXAS, RUSTC, GCC], 'default_archs': ['sm_80', 'sm_90', 'compute_90'], 'archs': _archs, 'release': lambda request: request['toolkit']['version'], 'dependencies': _dependencies, 'runtime': _runtime, 'host_trees': {'cuda': 'cuda-gcc'}, 'library': included_library, 'link': _link, 'demangler': tool(['.gpu/cuda/bin/c++filt', '--no-recurse-limit']), 'disassembler': tool(['.gpu/nvdisasm/bin/nvdisasm', '--print-code'])}
 HIP_NVIDIA_PLATFORM = dict(CUDA_PLATFORM) | {'alias': 'hip_library', 'compilers': [dict(NVCC) | {'suffixes': HIP_CLANG['suffixes']}, GCC], 'dependencies': lambda request, settings: list(_dependencies(request, settings)) + [HIP_ON_NVIDIA]}

@@ -15,4 +15,4 @@ def _link(name, job, compiled, archives):
     made = step('metallib', 'Metal library', 'metal', 'link', [command], [file], tools, inputs=inputs)
     library = work([made], images=[image('', 'metal', name + '.metallib', output(made, file))], evidence=[evidence('', 'metal', 'spirv', {})])
     return merged([compiled, library])
-SHADER_PLATFORM = {'name': 'shader', 'alias': 'shader_library', 'toolchain': '', 'compilers': [GLSLC, METAL], 'default_archs': [], 'archs': lambda request: [], 'release': lambda request: request['libraries'][0]['settings']['target_env'], 'dependencies': lambda request, settings: [], 'runtime': lambda request: [], 'link': _link, 'demangler': None, 'disassembler': tool(['.gpu/glslc/bin/spirv-dis'])}
+SHADER_PLATFORM = {'name': 'shader', 'alias': 'shader_library', 'toolchain': '', 'compilers': [GLSLC, METAL], 'default_archs': [], 'archs': lambda request: [], 'release': lambda request: request['libraries'][0]['settings']['target_env'], 'dependencies': lambda request, settings: [], 'runtime': lambda request: [], 'host_trees': {}, 'library': None, 'link': _link, 'demangler': None, 'disassembler': tool(['.gpu/glslc/bin/spirv-dis'])}

@@ -8,9 +8,10 @@ import inspect
 from collections.abc import Awaitable, Callable
 from typing import Any, TypeVar, get_type_hints, overload
 
+from pants.core.goals.test import ShowOutput, TestResult
 from pants.core.util_rules import environments
 from pants.engine import fs, rules, target
-from pants.engine.addresses import Addresses
+from pants.engine.addresses import Address, Addresses
 from pants.engine.env_vars import EnvironmentVars, EnvironmentVarsRequest
 from pants.engine.environment import EnvironmentName
 from pants.engine.internals.native_engine import (
@@ -72,6 +73,12 @@ def in_environment(
         return Get(output, {request: request_type, environment: EnvironmentName})
 
     return call
+
+
+def result_of_test(
+    result: FallibleProcessResult, address: Address, shown: ShowOutput, report: fs.Snapshot
+) -> TestResult:
+    return TestResult.from_fallible_process_result(result, address, shown, xml_results=report)
 
 
 def this_machine() -> ProcessExecutionEnvironment:

@@ -5,8 +5,11 @@ from typing import Any, ParamSpec, TypeVar
 
 from pants.core.environments.rules import EnvironmentNameRequest, resolve_environment_name
 from pants.core.environments.target_types import EnvironmentField
+from pants.core.goals.test import ShowOutput, TestResult
 from pants.core.util_rules.env_vars import environment_vars_subset
+from pants.engine.addresses import Address
 from pants.engine.environment import EnvironmentName
+from pants.engine.fs import Snapshot
 from pants.engine.internals import native_engine
 from pants.engine.internals.graph import (
     determine_explicitly_provided_dependencies,
@@ -25,6 +28,7 @@ from pants.engine.intrinsics import (
     remove_prefix,
 )
 from pants.engine.platform import Platform
+from pants.engine.process import FallibleProcessResult
 from pants.engine.rules import goal_rule, implicitly, rule
 from pants.engine.target import ExplicitlyProvidedDependenciesRequest
 from pants.source.source_root import get_optional_source_root
@@ -54,6 +58,12 @@ def in_environment(called: Any, output: type, request_type: type) -> Callable[..
         return await called(**implicitly({request: request_type, environment: EnvironmentName}))
 
     return call
+
+
+def result_of_test(
+    result: FallibleProcessResult, address: Address, shown: ShowOutput, report: Snapshot
+) -> TestResult:
+    return TestResult.from_fallible_process_result((result,), address, shown, xml_results=report)
 
 
 def this_machine() -> ProcessExecutionEnvironment:
@@ -94,6 +104,7 @@ __all__ = [
     "resolve_dependencies",
     "resolve_environment_name",
     "resolve_source_paths",
+    "result_of_test",
     "rule",
     "this_machine",
     "transitive_targets",

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 from pants.engine.rules import Rule, collect_rules
-from pants.engine.unions import UnionRule
+from pants.engine.target import GeneratedTargets, GenerateTargetsRequest
+from pants.engine.unions import UnionMembership, UnionRule
 
 from pants_gpu.compat import rule
 from pants_gpu.cuda.native import without_native
 from pants_gpu.cuda.subsystem import CudaSubsystem, RustcSubsystem
 from pants_gpu.cuda.system import CUDA_KIT
-from pants_gpu.cuda.target_types import CudaSourcesField
+from pants_gpu.cuda.target_types import CUDA_PROGRAM_TARGETS, CudaSourcesField
 from pants_gpu.engine.backend import Backend, PlatformChoice
+from pants_gpu.engine.programs import generate_programs
 from pants_gpu.engine.target_types import ArchsField
 from pants_gpu.toolchain.choice import LockableToolchain, ToolchainChoice
 
@@ -48,10 +50,34 @@ async def choose_for_cuda(request: CudaBackend, cuda: CudaSubsystem) -> Platform
     )
 
 
+class GenerateCudaBinaries(GenerateTargetsRequest):  # type: ignore[type-arg]
+    generate_from = CUDA_PROGRAM_TARGETS[1]
+
+
+@rule
+async def generate_cuda_binaries(
+    request: GenerateCudaBinaries, members: UnionMembership
+) -> GeneratedTargets:
+    return await generate_programs(request, members)
+
+
+class GenerateCudaTests(GenerateTargetsRequest):  # type: ignore[type-arg]
+    generate_from = CUDA_PROGRAM_TARGETS[3]
+
+
+@rule
+async def generate_cuda_tests(
+    request: GenerateCudaTests, members: UnionMembership
+) -> GeneratedTargets:
+    return await generate_programs(request, members)
+
+
 def rules() -> list[Rule | UnionRule]:
     return [
         *collect_rules(),
         UnionRule(Backend, CudaBackend),
+        UnionRule(GenerateTargetsRequest, GenerateCudaBinaries),
+        UnionRule(GenerateTargetsRequest, GenerateCudaTests),
         UnionRule(LockableToolchain, CudaLockable),
         UnionRule(LockableToolchain, RustcLockable),
     ]

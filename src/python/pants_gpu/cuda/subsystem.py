@@ -30,7 +30,7 @@ class CudaSubsystem(InstallableSubsystem):
     )
     archs = StrListOption(
         default=PLATFORMS["cuda"]["default_archs"],
-        help="The architectures of each `cuda_library` that has no `archs` of its own.",
+        help="The architectures of each CUDA target that has no `archs` of its own.",
     )
 
 

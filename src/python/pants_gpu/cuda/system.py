@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from posixpath import dirname
+from posixpath import commonprefix, dirname
 
 from pants_gpu.fetch.lock import nvcc_archs
 from pants_gpu.plan.packages.cuda import cuda_toolkit
@@ -20,7 +20,7 @@ _PROGRAMS = {
     "cudafe": "cudafe++",
     "nvdisasm": "nvdisasm",
 }
-_LIBRARIES = {each["tree"]: each for each in NVIDIA_LIBRARIES.values() if each["header"]}
+_LIBRARIES = {each["tree"]: each for each in NVIDIA_LIBRARIES.values() if each["packages"]}
 
 
 def _under(directories: Sequence[str], name: str) -> tuple[str, ...]:
@@ -29,12 +29,23 @@ def _under(directories: Sequence[str], name: str) -> tuple[str, ...]:
 
 def _signs(tree: str, library: NvidiaLibrary) -> dict[str, tuple[str, ...]]:
     """The files that show that a toolkit has a library."""
-    stem = library["sonames"][-1].partition(".")[0]
+    header = {f"{tree}_h": _under(_INCLUDE, library["headers"][0])}
+    if not library["wheel"]:
+        return header
+    stem = library["sonames"][0].partition(".")[0]
     return {
-        f"{tree}_h": _under(_INCLUDE, library["header"]),
+        **header,
         tree: _under(_LIB, f"{stem}.so*"),
         f"{tree}_a": _under(_LIB, f"{stem}_static.a"),
     }
+
+
+def _prefixes(library: NvidiaLibrary, headers: str, libraries: str) -> list[str]:
+    """How the paths of its files begin. One that comes with the driver is only a header here."""
+    if not library["wheel"]:
+        return [f"{headers}/{library['headers'][0]}"] if headers else []
+    stem = commonprefix([soname.partition(".")[0] for soname in library["sonames"]])
+    return [f"{libraries}/{stem}"] if headers and libraries else []
 
 
 def _directories(headers: str, libraries: str) -> tuple[list[str], list[str]]:
@@ -62,7 +73,7 @@ def _installed(found: Candidate, variables: Mapping[str, str]) -> Installed:
         trial=[': > empty.cu && TMPDIR=. "$0" -ccbin "$1" -E empty.cu -o empty.ii', files["nvcc"]],
         tried=f"The nvcc of CUDA {version} in {found.root}",
     )
-    trees = dict.fromkeys(("cuda", "nvvm", "nvdisasm"), compiler)
+    trees = dict.fromkeys(("cuda", "cuda-gcc", "nvvm", "nvdisasm"), compiler)
     directories = {"cuda": _directories(headers, libraries)}
     for tree, library in _LIBRARIES.items():
         hint = f", or set ${library['variable']}" if library["variable"] else ""
@@ -72,7 +83,7 @@ def _installed(found: Candidate, variables: Mapping[str, str]) -> Installed:
             trees[name] = InstalledTree(
                 name,
                 read=[headers],
-                prefixes=[f"{libraries}/lib{tree}"] if headers and libraries else [],
+                prefixes=_prefixes(library, headers, libraries),
                 lack=f"needs `{name}`, and {libraries or found.root} lacks its headers or library."
                 f"\nInstall it there{hint}.",
             )

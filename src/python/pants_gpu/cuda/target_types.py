@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from pants.engine.target import BoolField, Target
 
+from pants_gpu.engine.programs import program_targets
 from pants_gpu.engine.target_types import (
     CPP_FIELDS,
     HEADER_SUFFIXES,
@@ -12,10 +13,12 @@ from pants_gpu.engine.target_types import (
     LibrarySourcesField,
     globs,
 )
+from pants_gpu.plan.compilers.nvcc import NVCC
 from pants_gpu.sources.languages import COMPILED_BY, HOST_SUFFIXES
 
 
 class CudaSourcesField(LibrarySourcesField):
+    family = "cuda_library"
     compiled_suffixes = COMPILED_BY["cuda_library"]
     default = globs(*compiled_suffixes, *HOST_SUFFIXES, *HEADER_SUFFIXES)
     help = (
@@ -45,3 +48,6 @@ class CudaLibraryTarget(Target):
     alias = "cuda_library"
     core_fields = (*LIBRARY_FIELDS, *CPP_FIELDS, CudaSourcesField, CudaArchsField, LtoField)
     help = "CUDA code, compiled with no GPU and imported from Python as a module of kernels."
+
+
+CUDA_PROGRAM_TARGETS = program_targets(CudaLibraryTarget, tuple(NVCC["suffixes"]))

@@ -3,105 +3,27 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 
-from pants.engine.fs import CreateDigest, Digest, FileEntry
-from pants.engine.rules import Rule, collect_rules
+from pants.engine.fs import FileEntry
 from pants.engine.target import Target
 
 from pants_gpu.compat import (
-    ProcessExecutionEnvironment,
-    concurrently,
-    create_digest,
-    get_digest_contents,
     implicitly,
-    rule,
 )
-from pants_gpu.engine.planning import Planned, plan_for
+from pants_gpu.engine.advice import AdviceRequest, advise
+from pants_gpu.engine.preparing import Build, plan_for, prepare
 from pants_gpu.engine.steps import (
-    BoundStep,
-    Placement,
-    QueueRequest,
     StepResult,
-    bind_steps,
     files_by_path,
+    read_file,
     run_all,
     run_step,
-    step_queue,
 )
 from pants_gpu.errors import GpuBuildError
 from pants_gpu.manifest.build import MANGLED
-from pants_gpu.plan.model import Artifact, Image, Plan, Step, step
+from pants_gpu.plan.model import Artifact, Image, step
 from pants_gpu.reports import diagnostics
 from pants_gpu.reports.diagnostics import StepLog
-from pants_gpu.toolchain.subsystem import GpuSubsystem
-from pants_gpu.toolchain.trees import TreeRequest, fetch_tree
-
-
-@dataclass(frozen=True)
-class BuildRequest:
-    planned: Planned
-    # As for `Placement`.
-    trial: int = 0
-
-
-@dataclass(frozen=True, eq=False)
-class Build:
-    """A plan whose tools are at hand."""
-
-    plan: Plan
-    sources: Mapping[str, Digest]
-    tools: Mapping[str, Digest]
-    steps: Mapping[str, BoundStep]
-    placement: Placement
-
-    def needed_for(self, names: Iterable[str]) -> list[str]:
-        """The named steps and all that they wait for, each after its inputs."""
-        needed: dict[str, None] = {}
-
-        def visit(name: str) -> None:
-            if name and name not in needed:
-                for artifact in self.plan["steps"][name]["inputs"].values():
-                    visit(artifact["step"])
-                needed[name] = None
-
-        for name in names:
-            visit(name)
-        return list(needed)
-
-    def bind(self, extra: Step) -> BoundStep:
-        """A step that is not in the plan, and may take what the plan makes."""
-        before = self.needed_for(artifact["step"] for artifact in extra["inputs"].values())
-        specs = [*(self.plan["steps"][name] for name in before), extra]
-        return bind_steps(specs, self.sources, self.tools, self.placement)[extra["name"]]
-
-
-async def fetch_tools(tools: Mapping[str, TreeRequest | Digest]) -> dict[str, Digest]:
-    at_hand = {name: tool for name, tool in tools.items() if isinstance(tool, Digest)}
-    wanted = {name: tool for name, tool in tools.items() if isinstance(tool, TreeRequest)}
-    trees = await concurrently(fetch_tree(request) for request in wanted.values())
-    return {**at_hand, **{name: tree.digest for name, tree in zip(wanted, trees)}}
-
-
-@rule
-async def prepare_build(
-    request: BuildRequest, gpu: GpuSubsystem, environment: ProcessExecutionEnvironment
-) -> Build:
-    planned = request.planned
-    plan, tools = planned.read(), await fetch_tools(planned.tools)
-    queue = await step_queue(QueueRequest())
-    placement = Placement(environment, gpu.max_heavy_compiles, request.trial, queue)
-    steps = bind_steps(plan["steps"].values(), planned.sources, tools, placement)
-    return Build(plan, planned.sources, tools, steps, placement)
-
-
-async def prepare(planned: Planned, trial: int = 0) -> Build:
-    return await prepare_build(BuildRequest(planned, trial), **implicitly())
-
-
-async def read_file(entry: FileEntry) -> bytes:
-    contents = await get_digest_contents(await create_digest(CreateDigest([entry])))
-    return contents[0].content
 
 
 async def output_file(
@@ -150,6 +72,15 @@ async def _logs(build: Build, results: Mapping[str, StepResult]) -> dict[str, St
             text = diagnostics.true_lines(text, table.decode().split())
         elif spec["source"].endswith(".ptx"):
             text = diagnostics.locate_in_ptx_file(text, spec["source"])
+        elif not spec["source"]:
+            made_by = {
+                path: build.plan["steps"].get(each["step"]) for path, each in spec["inputs"].items()
+            }
+            names = {
+                path: each["source"] if each else spec["inputs"][path]["file"]
+                for path, each in made_by.items()
+            }
+            text = diagnostics.link_in_sources(text, names)
         # A failure on the way to sm_90 is a failure for sm_90, not for its virtual architecture.
         archs = [
             image["arch"]
@@ -190,9 +121,7 @@ async def run_steps(
     if failures:
         await _locate_ptx_errors(target, failures)
         report = diagnostics.failure_report(str(target.address), [*failures.values()])
-        raise GpuBuildError(await demangled_text(build, report))
+        report = await demangled_text(build, report)
+        advice = await advise(AdviceRequest(target, report), **implicitly())
+        raise GpuBuildError("\n\n".join([report, *advice.paragraphs]))
     return results, diagnostics.merged(logs.values())
-
-
-def rules() -> list[Rule]:
-    return [*collect_rules()]

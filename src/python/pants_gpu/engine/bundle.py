@@ -24,9 +24,12 @@ from pants_gpu.compat import (
     resolve_environment_name,
     rule,
 )
-from pants_gpu.engine.build import Build, demangle, output_file, prepare, read_file, run_steps
-from pants_gpu.engine.planning import plan_for
-from pants_gpu.engine.steps import StepResult, files_by_path
+from pants_gpu.engine.build import demangle, output_file, run_steps
+from pants_gpu.engine.carrying import exported_files, shared_files
+from pants_gpu.engine.planning import Planned
+from pants_gpu.engine.preparing import Build, plan_for, prepare
+from pants_gpu.engine.steps import StepResult, files_by_path, read_file
+from pants_gpu.engine.target_types import LibrarySourcesField
 from pants_gpu.errors import GpuBuildError
 from pants_gpu.manifest.build import (
     build_manifest,
@@ -34,7 +37,7 @@ from pants_gpu.manifest.build import (
     mangled_names,
     render_manifest,
 )
-from pants_gpu.plan.model import LOG, Evidence, Image
+from pants_gpu.plan.model import LOG, Evidence, Image, Plan
 from pants_gpu.reports.usage import Row, usage_rows
 from pants_gpu.signatures.model import (
     Facts,
@@ -122,7 +125,7 @@ async def _worth_building(target: Target, build: Build) -> tuple[list[Image], li
 @dataclass(frozen=True)
 class BundleRequest:
     target: Target
-    # Whether to add the files for users of other languages, which a program does not carry.
+    # Whether it is all that `package` writes, and not only what Python loads.
     complete: bool = False
     # As for `Placement`.
     trial: int = 0
@@ -143,7 +146,7 @@ async def _extras(target: Target, trial: int) -> Digest:
     build = await prepare(planned, trial)
     extras = build.plan["extras"]
     results, _ = await run_steps(target, build, [each["step"] for each in extras.values()])
-    files = []
+    files = await exported_files(str(target.address), planned, build.plan)
     for name, artifact in extras.items():
         files.append(FileEntry(name, (await output_file(build, results, artifact)).file_digest))
     for path, header in (await files_by_path(planned.headers)).items():
@@ -151,11 +154,39 @@ async def _extras(target: Target, trial: int) -> Digest:
     return await create_digest(CreateDigest(files))
 
 
+async def _program(target: Target, bundle: Bundle) -> Digest:
+    """The program, and beside it all that it loads and a machine with a driver may lack."""
+    planned, host = await plan_for(target), bundle.read_manifest()["host"]
+    known = planned.read()["shared"]
+    loaded = [known[need["soname"]] for need in host["needs"]]
+    files = await shared_files(
+        str(target.address), planned, [each for each in loaded if each["tree"]]
+    )
+    program = (await files_by_path(bundle.digest))[host["file"]]
+    return await create_digest(
+        CreateDigest([FileEntry(host["file"], program.file_digest, True), *files])
+    )
+
+
+async def _bundled(label: str, planned: Planned, plan: Plan, manifest: Manifest) -> list[FileEntry]:
+    """The libraries that go wherever a shared library does. The manifest is given their names."""
+    if not plan["host"] or plan["host"]["output"] != "shared":
+        return []
+    needs = [
+        need for need in manifest["host"]["needs"] if plan["shared"][need["soname"]]["bundled"]
+    ]
+    for need in needs:
+        need["file"] = need["soname"]
+    return await shared_files(label, planned, [plan["shared"][need["soname"]] for need in needs])
+
+
 @rule(desc="Build a GPU library", level=LogLevel.DEBUG)
 async def build_bundle(request: BundleRequest) -> Bundle:
     target, label = request.target, str(request.target.address)
     if request.complete:
         bundle = await build_bundle(BundleRequest(target, trial=request.trial), **implicitly())
+        if target[LibrarySourcesField].is_program:
+            return Bundle(await _program(target, bundle), bundle.manifest)
         extras = await _extras(target, request.trial)
         return Bundle(await merge_digests(MergeDigests([bundle.digest, extras])), bundle.manifest)
     planned = await plan_for(target)
@@ -168,8 +199,10 @@ async def build_bundle(request: BundleRequest) -> Bundle:
         logger.warning(f"{label}:\n{warnings}")
     facts = await _facts(label, build, results, evidence)
     demangled = await demangle(build, mangled_names(facts))
-    manifest = render_manifest(build_manifest(label, build.plan, images, facts, demangled))
-    files: list[FileContent | FileEntry] = [FileContent("manifest.json", manifest.encode())]
+    content = build_manifest(label, build.plan, images, facts, demangled)
+    files: list[FileContent | FileEntry] = [*await _bundled(label, planned, build.plan, content)]
+    manifest = render_manifest(content)
+    files.append(FileContent("manifest.json", manifest.encode()))
     for image in images:
         entry = await output_file(build, results, image["artifact"])
         files.append(FileEntry(image["file"], entry.file_digest))

@@ -11,8 +11,9 @@ from pants.engine.unions import UnionMembership
 from pants.util.frozendict import FrozenDict
 
 from pants_gpu.compat import concurrently, digest_to_snapshot, rule
-from pants_gpu.engine.build import fetch_tools
 from pants_gpu.engine.planning import find_tools, gather
+from pants_gpu.engine.preparing import fetch_tools, plan_for
+from pants_gpu.engine.requirements import RequirementIndex
 from pants_gpu.plan.library import editor_commands
 from pants_gpu.reports import editor
 
@@ -33,8 +34,10 @@ class Editing:
 
 
 @rule
-async def prepare_editing(request: EditingRequest, members: UnionMembership) -> Editing:
-    gathered = await gather(request.target, members, None)
+async def prepare_editing(
+    request: EditingRequest, members: UnionMembership, index: RequirementIndex
+) -> Editing:
+    gathered = await gather((await plan_for(request.target)).request, members, index)
     used = {tree: None for each in editor_commands(gathered.request, {}) for tree in each["trees"]}
     tools = await fetch_tools(await find_tools(gathered, used))
     names = {tree: f"{tree}-{digest.fingerprint[:12]}" for tree, digest in tools.items()}

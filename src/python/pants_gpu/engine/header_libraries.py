@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import ClassVar
 
 from pants.engine.target import COMMON_TARGET_FIELDS, InvalidTargetException, StringField, Target
 
 from pants_gpu.compat import implicitly
-from pants_gpu.errors import GpuBuildError, raised_as
+from pants_gpu.errors import raised_as
 from pants_gpu.fetch.recipes import tree_source
 from pants_gpu.plan.packages.model import HeaderLibrary
 from pants_gpu.plan.pins import Pin, check_pin, check_release
@@ -84,35 +83,6 @@ def _target_type(known: HeaderLibrary) -> type[HeadersTarget]:
 
 
 HEADERS_TARGETS = [_target_type(library) for library in HEADER_LIBRARIES.values()]
-
-
-def only_provider(
-    label: str, name: str, depended_on: Sequence[HeadersTarget], declared: Sequence[HeadersTarget]
-) -> HeadersTarget:
-    """The target that gives a library's headers, of those that `label` has and that exist."""
-    library = HEADER_LIBRARIES[name]
-    depended_on, declared = (
-        [target for target in targets if target.library is library]
-        for targets in (depended_on, declared)
-    )
-    if len(depended_on) == 1:
-        return depended_on[0]
-    if not declared:
-        raise GpuBuildError(
-            f"{label} includes {library['title']} headers, and no target provides them.\n"
-            f'Add `{name}_headers(name="{name}", version="{library["releases"][-1]}")` to a BUILD '
-            "file."
-        )
-    names = ", ".join(sorted(str(target.address) for target in depended_on or declared))
-    if depended_on:
-        raise GpuBuildError(
-            f"{label} depends on more than one `{name}_headers`: {names}.\n"
-            "Make it and the libraries that it includes use the same one."
-        )
-    raise GpuBuildError(
-        f"{label} includes {library['title']} headers, which could come from: {names}.\n"
-        "Put one of them in its `dependencies`."
-    )
 
 
 async def headers_tree(target: HeadersTarget) -> TreeRequest:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import logging
 import posixpath
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import PurePath
 
@@ -33,20 +33,22 @@ from pants_gpu.compat import (
 )
 from pants_gpu.engine.files import (
     ScannedFile,
-    TargetFiles,
     TargetFilesRequest,
     lone_header,
     target_files,
 )
-from pants_gpu.engine.header_libraries import HeadersTarget
+from pants_gpu.engine.requirements import RequirementIndex
 from pants_gpu.engine.target_types import (
     DefinesField,
     LibraryDependenciesField,
     LibrarySourcesField,
+    PublicDefinesField,
+    StdField,
     from_flags,
     include_dirs,
 )
-from pants_gpu.sources.includes import Include, join, libraries_with, macro_paths, matches
+from pants_gpu.sources.includes import Include, join, macro_paths, matches
+from pants_gpu.sources.languages import C_FAMILY_SUFFIXES
 
 logger = logging.getLogger(__name__)
 
@@ -72,13 +74,32 @@ class LibraryIndex:
     exported: FrozenDict[str, tuple[tuple[str, Address], ...]]
     # The source roots that hold a library, then the build root.
     roots: tuple[str, ...]
-    providers: tuple[HeadersTarget, ...]
     # The targets of other backends that own an includable file.
     lone: FrozenDict[Address, Target]
 
     def roots_for(self, address: Address) -> list[str]:
         own = self.libraries[address].source_root
         return [*([] if own is None else [own]), *self.roots]
+
+
+def _own_paths(
+    targets: Sequence[Target], paths: Sequence[tuple[str, ...]]
+) -> list[tuple[str, ...]]:
+    """Default `sources` leave out the code that a program or a test names."""
+    fields = [target[LibrarySourcesField] for target in targets]
+    named = {
+        path
+        for field, own in zip(fields, paths)
+        if field.is_program and field.value != field.default
+        for path in own
+        if path.endswith(C_FAMILY_SUFFIXES)
+    }
+    return [
+        tuple(path for path in own if path not in named)
+        if named and field.value == field.default
+        else own
+        for field, own in zip(fields, paths)
+    ]
 
 
 @rule(desc="Map GPU sources to their targets")
@@ -95,8 +116,8 @@ async def index_libraries(targets: AllTargets) -> LibraryIndex:
         for t in found
     )
     libraries = {
-        t.address: Library(t, p.files, join("", r.source_root.path) if r.source_root else None)
-        for t, p, r in zip(found, paths, roots)
+        t.address: Library(t, own, join("", r.source_root.path) if r.source_root else None)
+        for t, own, r in zip(found, _own_paths(found, [p.files for p in paths]), roots)
     }
     owners: dict[str, list[Address]] = {}
     exported: dict[str, list[tuple[str, Address]]] = {}
@@ -114,7 +135,6 @@ async def index_libraries(targets: AllTargets) -> LibraryIndex:
         FrozenDict({path: tuple(addresses) for path, addresses in owners.items()}),
         FrozenDict({name: tuple(entries) for name, entries in exported.items()}),
         (*sorted({lib.source_root for lib in libraries.values() if lib.source_root}), ""),
-        tuple(t for t in targets if isinstance(t, HeadersTarget)),
         FrozenDict({t.address: t for t in targets if lone_header(t)}),
     )
 
@@ -141,11 +161,12 @@ def forced_includers(target: Target) -> tuple[str, str]:
     return "BUILD", posixpath.join(target.address.spec_path, "BUILD")
 
 
-def _wanted(target: Target, files: TargetFiles) -> Iterator[tuple[str, Include]]:
-    for file in files.files:
+def _wanted(target: Target, files: Sequence[ScannedFile]) -> Iterator[tuple[str, Include]]:
+    for file in files:
         yield from _in_file(file)
     defines = (*(target.get(DefinesField).value or ()), *from_flags(target, "macros"))
-    includers = {posixpath.dirname(file.entry.path): file.entry.path for file in files.files}
+    defines += target.get(PublicDefinesField).value or ()
+    includers = {posixpath.dirname(file.entry.path): file.entry.path for file in files}
     for path in macro_paths(define.partition("=")[2] for define in defines):
         yield from ((includer, Include(path, True)) for includer in includers.values())
     for name in from_flags(target, "includes"):
@@ -163,8 +184,12 @@ def _best_owner(
             address != target.address,
             address not in explicit,
             library is None,
+            bool(library and library.target[LibrarySourcesField].is_program),
             not (library and library.header_only),
-            not (library and library.target.alias == target.alias),
+            not (
+                library
+                and library.target[LibrarySourcesField].family == target[LibrarySourcesField].family
+            ),
             not address.parameters.items() <= target.address.parameters.items(),
         )
 
@@ -173,7 +198,7 @@ def _best_owner(
 
 @rule(desc="Infer GPU dependencies from includes")
 async def infer_library_dependencies(
-    request: InferLibraryDependencies, index: LibraryIndex
+    request: InferLibraryDependencies, index: LibraryIndex, requirements: RequirementIndex
 ) -> InferredDependencies:
     address = request.field_set.address
     target = index.libraries[address].target
@@ -189,7 +214,8 @@ async def infer_library_dependencies(
     inferred: set[Address] = set()
     ambiguous: dict[str, list[str]] = {}
     used: set[str] = set()
-    wanted = list(_wanted(target, files))
+    own = set(index.libraries[address].paths)
+    wanted = list(_wanted(target, [file for file in files.files if file.entry.path in own]))
     for includer, include in wanted:
         found = [path for path, _ in matches(include, includer, search_dirs, index.owners)]
         for path in found:
@@ -210,15 +236,15 @@ async def infer_library_dependencies(
         elif offers:
             inferred.add(_best_owner(target, [o for _, o in offers], explicit.includes, index))
         else:
-            used |= libraries_with(include)
+            used.add(include.name)
     for name, candidates in ambiguous.items():
         logger.warning(
             f"{address} includes `{name}`, which could come from: {', '.join(candidates)}. "
             "Put one of them in its `dependencies`."
         )
-    for name in used:
-        offered = {t.address for t in index.providers if t.library["name"] == name}
-        offered -= set(explicit.ignores)
+    allowed = set(requirements.requirements) - set(explicit.ignores)
+    for name in used if target.has_field(StdField) else ():
+        offered = requirements.offering(name, allowed)
         inferred.update(offered if len(offered) == 1 else ())
     return InferredDependencies(sorted(inferred - {address}))
 

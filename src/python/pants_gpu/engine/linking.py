@@ -63,7 +63,10 @@ def _as_units(libraries: Sequence[Linked], keep_suffix: bool) -> list[Linked]:
         fresh = []
         for unit in each.units.units:
             macros = (each.settings["defines"], each.settings["routed"]["macros"])
-            way, known = (macros, unit.digest, unit.includes), ways.setdefault(unit.source, [])
+            way, known = (
+                (macros, unit.defines, unit.digest, unit.includes),
+                ways.setdefault(unit.source, []),
+            )
             if way not in known:
                 id = names[unit.source] + (f"~{len(known)}" if known else "")
                 fresh.append(replace(unit, id=id, variant=len(known)))
@@ -81,13 +84,16 @@ async def linked_libraries(
     through the cache.
     """
     own = _settings(target, platform, debug_info)
-    linked = [(target, own)]
+    linked, family = [(target, own)], target[LibrarySourcesField].family
     if own["output"] != "kernels" or own["rdc"]:
         closure = await transitive_targets(
             TransitiveTargetsRequest([target.address]), **implicitly()
         )
         for other in sorted(closure.dependencies, key=lambda other: other.address):
-            if other.alias == target.alias and other.address != target.address:
+            is_alike = (
+                other.has_field(LibrarySourcesField) and other[LibrarySourcesField].family == family
+            )
+            if is_alike and other.address != target.address:
                 settings = _settings(other, platform, debug_info)
                 linked += [(other, settings)] if links(own, settings) else []
     found = await concurrently(

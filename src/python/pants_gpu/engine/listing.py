@@ -9,17 +9,10 @@ from pants.engine.rules import Rule, collect_rules
 from pants.engine.target import Target
 
 from pants_gpu.compat import rule
-from pants_gpu.engine.build import (
-    Build,
-    demangled_text,
-    output_file,
-    prepare,
-    read_file,
-    run_steps,
-)
+from pants_gpu.engine.build import demangled_text, output_file, run_steps
 from pants_gpu.engine.bundle import BundleRequest, bundle_of
-from pants_gpu.engine.planning import plan_for
-from pants_gpu.engine.steps import run_step
+from pants_gpu.engine.preparing import Build, plan_for, prepare
+from pants_gpu.engine.steps import read_file, run_step
 from pants_gpu.errors import GpuBuildError
 from pants_gpu.plan.model import step
 from pants_gpu.reports.listings import machine_code_of, ptx_of

@@ -1,12 +1,12 @@
 """Asks plan/ for a target's plan, and finds the trees that the plan mounts.
 
-This is the same for every backend. Nothing is compiled or downloaded here: build.py does that.
+This is the same for every backend. Nothing is compiled here, and only requirements are downloaded.
 """
 
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from pants.engine.fs import Digest
@@ -17,13 +17,17 @@ from pants.util.frozendict import FrozenDict
 
 from pants_gpu.compat import concurrently, implicitly, rule
 from pants_gpu.engine.backend import PlatformChoice, platform_for
-from pants_gpu.engine.header_libraries import HeadersTarget, headers_tree, only_provider
-from pants_gpu.engine.linking import linked_libraries
+from pants_gpu.engine.linking import Linked, linked_libraries
+from pants_gpu.engine.requirements import RequirementIndex
+from pants_gpu.engine.supplies import MAY_BE_ABSENT, TOOLKIT, Supplies, find_supplies
+from pants_gpu.engine.target_types import PythonModuleField, output_name, output_of
 from pants_gpu.engine.units import Units
-from pants_gpu.plan.library import plan_library
+from pants_gpu.plan.compilers.gcc import GCC
+from pants_gpu.plan.library import compiler_for, plan_library
 from pants_gpu.plan.model import Plan, trees_of
 from pants_gpu.plan.packages.model import bare_toolkit
-from pants_gpu.plan.platforms.model import Request
+from pants_gpu.plan.packages.nvidia import libraries_of
+from pants_gpu.plan.platforms.model import Platform, Request
 from pants_gpu.plan.registry import PLATFORMS
 from pants_gpu.sources.includes import join
 from pants_gpu.toolchain.resolve import ToolkitRequest, ToolRequest, find_tool, find_toolkit
@@ -38,12 +42,25 @@ class Gathered:
     choice: PlatformChoice
     # The target's own come first.
     units: list[Units]
+    supplies: Supplies
 
     def sources(self) -> FrozenDict[str, Digest]:
         return FrozenDict({unit.id: unit.digest for each in self.units for unit in each.units})
 
 
-async def gather(target: Target, members: UnionMembership, debug_info: str | None) -> Gathered:
+def _asked_for(platform: Platform, libraries: Sequence[Linked]) -> set[str]:
+    """What cannot be absent, whatever the sources include."""
+    named = {name for each in libraries for name in libraries_of(each.settings)}
+    units = [unit for each in libraries for unit in each.units.units]
+    is_plain = all(compiler_for(platform, u.source) is GCC and not u.computed for u in units)
+    is_cuda = any(each.settings["routed"]["language"][-1:] == ["cu"] for each in libraries)
+    return named | ({TOOLKIT} if named or is_cuda or not is_plain else set())
+
+
+async def gather(
+    wanted: PlanRequest, members: UnionMembership, index: RequirementIndex
+) -> Gathered:
+    target, debug_info = wanted.target, wanted.debug_info
     choice = await platform_for(target, members)
     platform = PLATFORMS[choice.platform]
     libraries = await linked_libraries(target, platform, debug_info)
@@ -55,14 +72,22 @@ async def gather(target: Target, members: UnionMembership, debug_info: str | Non
     toolkit = bare_toolkit("", [], False)
     if scope := platform["toolchain"]:
         toolkit = (await find_toolkit(ToolkitRequest(scope), **implicitly())).read()
+    label, public = str(target.address), libraries[0].units.public
+    units = [unit for each in libraries for unit in each.units.units]
+    absent = wanted.absent - _asked_for(platform, libraries)
+    supplies = await find_supplies(label, units, platform, toolkit, index, absent)
     request: Request = {
         "platform": choice.platform,
-        "label": str(target.address),
-        "name": target.address.target_name,
+        "label": label,
+        "name": output_name(target.address),
         "libraries": [
             {
                 "settings": each.settings,
-                "units": [u.for_plan() for u in each.units.units if u.source not in choice.skipped],
+                "units": [
+                    u.for_plan(supplies.dependencies[u.id])
+                    for u in each.units.units
+                    if u.source not in choice.skipped
+                ],
                 "archs": own,
             }
             for each, own in zip(libraries, archs)
@@ -70,31 +95,23 @@ async def gather(target: Target, members: UnionMembership, debug_info: str | Non
         "archs": list(choice.archs),
         "toolkit": toolkit,
         "version_setting": f'`[{scope}].version = "{{}}"`',
-        "include_dirs": [
-            join("include", directory) for directory in libraries[0].units.search_dirs
-        ],
+        "include_dirs": [join("include", directory) for directory in public.search_dirs],
+        "public_defines": list(public.defines),
+        "host_only": supplies.host_only,
     }
-    return Gathered(request, choice, [each.units for each in libraries])
+    return Gathered(request, choice, [each.units for each in libraries], supplies)
 
 
 async def find_tools(gathered: Gathered, trees: Iterable[str]) -> dict[str, TreeRequest | Digest]:
-    """Each tree comes from the backend, from a `*_headers` target, or else from a toolchain."""
-    label = gathered.request["label"]
-    providers: dict[str, dict[HeadersTarget, None]] = {}
-    for provider in (target for units in gathered.units for target in units.providers):
-        providers.setdefault(provider.library["name"], {})[provider] = None
-    own: Mapping[str, Digest] = gathered.choice.tools
-    tools: dict[str, TreeRequest | Digest] = {}
-    rest = []
-    for tree in trees:
-        if tree in own:
-            tools[tree] = own[tree]
-        elif targets := list(providers.get(tree, ())):
-            tools[tree] = await headers_tree(only_provider(label, tree, targets, targets))
-        else:
-            rest.append(tree)
-    found = await concurrently(find_tool(ToolRequest(tree), **implicitly()) for tree in rest)
-    return {**tools, **{tree: each.for_target(label) for tree, each in zip(rest, found)}}
+    """Each tree comes from the backend, from a requirement, or else from a toolchain."""
+    request, own = gathered.request, {**gathered.choice.tools, **gathered.supplies.tools}
+    smaller = PLATFORMS[request["platform"]]["host_trees"] if request["host_only"] else {}
+    rest = [tree for tree in trees if tree not in own]
+    found = await concurrently(
+        find_tool(ToolRequest(smaller.get(t, t)), **implicitly()) for t in rest
+    )
+    tools = {tree: each.for_target(request["label"]) for tree, each in zip(rest, found)}
+    return {**{tree: own[tree] for tree in trees if tree in own}, **tools}
 
 
 @dataclass(frozen=True)
@@ -104,6 +121,8 @@ class PlanRequest:
     debug_info: str | None = None
     # Whether to find the plan's disassembler too, which may be one more download.
     disassembler: bool = False
+    # As supplies.py has it.
+    absent: frozenset[str] = MAY_BE_ABSENT
 
 
 @dataclass(frozen=True)
@@ -116,6 +135,9 @@ class Planned:
     tools: FrozenDict[str, TreeRequest | Digest]
     # What `package` writes under include/.
     headers: Digest
+    # The names that those include from outside the repository.
+    included_by_headers: tuple[str, ...]
+    request: PlanRequest
     warnings: tuple[str, ...]
 
     def read(self) -> Plan:
@@ -124,24 +146,30 @@ class Planned:
 
 
 @rule
-async def plan_target(request: PlanRequest, members: UnionMembership) -> Planned:
-    gathered = await gather(request.target, members, request.debug_info)
+async def plan_target(
+    request: PlanRequest, members: UnionMembership, index: RequirementIndex
+) -> Planned:
+    gathered = await gather(request, members, index)
     plan = plan_library(gathered.request)
     readers = [plan["demangler"], plan["disassembler"] if request.disassembler else None]
     trees = trees_of(plan)
     trees += [tree for each in readers if each and trees for tree in each["tools"].values()]
     tools = FrozenDict(await find_tools(gathered, dict.fromkeys(trees)))
-    headers = gathered.units[0].headers
+    public = gathered.units[0].public
     # The settings may be for the sources that are skipped.
     warnings = [gathered.choice.note] if gathered.choice.skipped else plan["warnings"]
     warnings += gathered.units[0].warnings
-    return Planned(json.dumps(plan), gathered.sources(), tools, headers, tuple(warnings))
-
-
-async def plan_for(
-    target: Target, debug_info: str | None = None, disassembler: bool = False
-) -> Planned:
-    return await plan_target(PlanRequest(target, debug_info, disassembler), **implicitly())
+    if request.target.get(PythonModuleField).value and output_of(request.target) == "static":
+        warnings.append("`python_module` has no effect: a static library has no module.")
+    return Planned(
+        json.dumps(plan),
+        gathered.sources(),
+        tools,
+        public.headers,
+        public.outside,
+        request,
+        tuple(warnings),
+    )
 
 
 def rules() -> list[Rule]:

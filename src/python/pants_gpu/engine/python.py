@@ -1,4 +1,4 @@
-"""Makes each library an importable module."""
+"""Makes each library an importable module, and each program a resource."""
 
 from __future__ import annotations
 
@@ -53,8 +53,9 @@ from pants_gpu.engine.target_types import (
     InstantiateField,
     LibraryDependenciesField,
     LibrarySourcesField,
-    OutputField,
     PythonModuleField,
+    output_name,
+    output_of,
 )
 from pants_gpu.errors import GpuBuildError
 from pants_gpu.manifest.bindings import data_directory, python_files
@@ -65,13 +66,15 @@ logger = logging.getLogger(__name__)
 
 def module_name(library: Library) -> str | None:
     target, address = library.target, library.target.address
+    if output_of(target) in ("program", "static"):
+        return None
     may_compile = (
         not library.header_only
-        or target.get(OutputField).value == "shared"
+        or output_of(target) == "shared"
         or target.get(InstantiateField).value
         or target[LibraryDependenciesField].value
     )
-    if library.source_root is None or not may_compile or target.get(OutputField).value == "static":
+    if library.source_root is None or not may_compile:
         return None
     package = address.spec_path.removeprefix(library.source_root).split("/")
     name = "_".join([address.target_name, *(v for _, v in sorted(address.parameters.items()))])
@@ -135,6 +138,12 @@ async def generate_library_module(
 ) -> GeneratedSources:
     address = request.protocol_target.address
     library = index.libraries[address]
+    if output_of(library.target) == "program":
+        program = await bundle_of(BundleRequest(library.target, complete=True))
+        folder = posixpath.join(address.spec_path, output_name(address))
+        return GeneratedSources(
+            await digest_to_snapshot(await add_prefix(AddPrefix(program.digest, folder)))
+        )
     module = module_name(library)
     if module is None or library.source_root is None:
         if library.source_root is None and not library.header_only:

@@ -20,6 +20,7 @@ from pants_gpu.compat import (
     concurrently,
     create_digest,
     execute_process_in,
+    get_digest_contents,
     get_digest_entries,
     merge_digests,
     rule,
@@ -119,6 +120,11 @@ class StepResult:
 async def files_by_path(digest: Digest) -> dict[str, FileEntry]:
     entries = await get_digest_entries(digest)
     return {entry.path: entry for entry in entries if isinstance(entry, FileEntry)}
+
+
+async def read_file(entry: FileEntry) -> bytes:
+    contents = await get_digest_contents(await create_digest(CreateDigest([entry])))
+    return contents[0].content
 
 
 @rule

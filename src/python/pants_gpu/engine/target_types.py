@@ -1,7 +1,9 @@
-"""The fields that the library targets share."""
+"""The fields that libraries and programs share. To the engine, a program is one more library."""
 
 from __future__ import annotations
 
+import posixpath
+import re
 from collections.abc import Iterable, Mapping
 from typing import ClassVar, Optional
 
@@ -42,6 +44,9 @@ class LibrarySourcesField(MultipleSourcesField):
     # The endings of the files that are compiled. Any other file can only be included.
     compiled_suffixes: ClassVar[tuple[str, ...]]
     outputs_keep_suffix: ClassVar[bool] = False
+    # The alias of the libraries that it can link.
+    family: ClassVar[str]
+    is_program: ClassVar[bool] = False
     # All of a library's code may come from its dependencies.
     default_glob_match_error_behavior = GlobMatchErrorBehavior.ignore
 
@@ -56,6 +61,24 @@ class LibraryDependenciesField(Dependencies):
 class DefinesField(StringSequenceField):
     alias = "defines"
     help = "Macros for this target's own sources, each `NAME` or `NAME=value`."
+
+
+class PublicDefinesField(StringSequenceField):
+    alias = "public_defines"
+    help = "Macros for this target's sources, and for those of all that depend on it."
+
+
+class HostFlagsField(StringSequenceField):
+    alias = "host_flags"
+    help = "More arguments for the compiler of host code, one word each, such as `-fopenmp`."
+
+
+class LinkFlagsField(StringSequenceField):
+    alias = "link_flags"
+    help = (
+        "More arguments for g++ when it links this target, or one that links this one. With "
+        "`-lstdc++`, the result uses the C++ runtime of the machine that runs it."
+    )
 
 
 class IncludeDirsField(StringSequenceField):
@@ -196,7 +219,7 @@ class RdcField(BoolField):
 class LibrariesField(StringSequenceField):
     alias = "libraries"
     help = (
-        "NVIDIA's libraries to compile and link against: "
+        "NVIDIA's libraries to link statically, or that no include shows: "
         f"{', '.join(f'`{name}`' for name in NVIDIA_LIBRARIES)}."
     )
 
@@ -214,6 +237,7 @@ LIBRARY_FIELDS = (
     EnvironmentField,
     LibraryDependenciesField,
     DefinesField,
+    PublicDefinesField,
     IncludeDirsField,
     FlagsField,
     OptimizationField,
@@ -224,7 +248,29 @@ LIBRARY_FIELDS = (
 CPP_FIELDS = (
     *(StdField, FastMathField, MaxRegistersField, InstantiateField),
     *(OutputField, RdcField, LibrariesField, LinkageField, HeavyField, BudgetsField),
+    *(HostFlagsField, LinkFlagsField),
 )
+# Those that a program lacks.
+LIBRARY_ONLY_FIELDS = (
+    PublicDefinesField,
+    PythonModuleField,
+    InstantiateField,
+    OutputField,
+    BudgetsField,
+)
+
+
+def output_of(target: Target) -> str:
+    return (
+        "program" if target[LibrarySourcesField].is_program else str(target.get(OutputField).value)
+    )
+
+
+def output_name(address: Address) -> str:
+    """A program that is generated for a source is named after that."""
+    if address.is_file_target:
+        return re.sub(r"(\.hip)?\.\w+$", "", posixpath.basename(address.filename))
+    return address.target_name
 
 
 def include_dirs(target: Target) -> list[str]:
@@ -235,7 +281,7 @@ def include_dirs(target: Target) -> list[str]:
 
 def plain_fields(target: Target) -> dict[str, object]:
     """A target's fields as the plain values that plans take."""
-    values: dict[str, object] = {}
+    values: dict[str, object] = {"is_program": target[LibrarySourcesField].is_program}
     for field in target.field_values.values():
         if isinstance(field, StringSequenceField):
             values[field.alias] = list(field.value or ())

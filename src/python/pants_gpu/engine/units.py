@@ -9,38 +9,37 @@ from dataclasses import dataclass
 from pants.engine.addresses import Address
 from pants.engine.fs import CreateDigest, Digest, Directory
 from pants.engine.rules import Rule, collect_rules
-from pants.engine.target import DependenciesRequest, Target, TransitiveTargetsRequest
+from pants.engine.target import Target
 
 from pants_gpu.compat import (
     concurrently,
     create_digest,
     get_digest_contents,
-    implicitly,
-    resolve_dependencies,
     rule,
-    transitive_targets,
 )
-from pants_gpu.engine.disk import find_shadows, find_unowned, stand_ins
-from pants_gpu.engine.files import ScannedFile, TargetFilesRequest, target_files
-from pants_gpu.engine.header_libraries import HeadersTarget, only_provider
-from pants_gpu.engine.inference import LibraryIndex, forced_includers
+from pants_gpu.engine.files import ScannedFile
+from pants_gpu.engine.inference import LibraryIndex
+from pants_gpu.engine.requirements import RequirementIndex
 from pants_gpu.engine.target_types import (
     HEADER_SUFFIXES,
     InstantiateField,
-    LibraryDependenciesField,
     LibrarySourcesField,
-    OutputField,
+    PublicDefinesField,
+    StdField,
     from_flags,
     include_dirs,
+    output_of,
 )
+from pants_gpu.engine.third_party import required_for
+from pants_gpu.engine.visible import Reached, Visible, reached_from, visible_to
 from pants_gpu.errors import GpuBuildError
+from pants_gpu.plan.dependencies import Dependency
 from pants_gpu.plan.model import Unit, unit
-from pants_gpu.plan.registry import HEADER_LIBRARIES
-from pants_gpu.sources.includes import Include, IncludeGraph, Reach, matches
+from pants_gpu.sources.includes import IncludeGraph, Reach
 from pants_gpu.sources.instantiate import instance_lines, place_instances
 from pants_gpu.sources.languages import COMPILED_BY, HOST_SUFFIXES
-
-_NO_INCLUDES = (".a", ".ptx", ".rs")
+from pants_gpu.sources.system_headers import is_in_toolchain
+from pants_gpu.sources.third_party import header_library_with, is_from_gpu_vendor, remedy_for
 
 
 @dataclass(frozen=True)
@@ -51,16 +50,23 @@ class FoundUnit:
     kind: str
     digest: Digest
     include_dirs: tuple[str, ...]
-    header_libraries: tuple[str, ...]
+    # The `public_defines` of its target and of all that this depends on.
+    defines: tuple[str, ...]
+    requirements: tuple[Address, ...]
+    # The headers of a GPU's vendor that it may include, and those that it surely does.
+    vendor_headers: tuple[str, ...]
+    certain_vendor_headers: tuple[str, ...]
     includes: tuple[str, ...]
     shadows: bool
     mentions: tuple[str, ...]
     instances: str
+    # Whether a macro names one of its includes.
+    computed: bool
     # Given by linking.py, which sees all the units of a plan.
     id: str = ""
     variant: int = 0
 
-    def for_plan(self) -> Unit:
+    def for_plan(self, dependencies: Sequence[Dependency]) -> Unit:
         return unit(
             self.id,
             self.source,
@@ -72,7 +78,8 @@ class FoundUnit:
             mentions=self.mentions,
             include_dirs=self.include_dirs,
             instances=self.instances,
-            dependencies=[HEADER_LIBRARIES[name]["dependency"] for name in self.header_libraries],
+            defines=self.defines,
+            dependencies=dependencies,
         )
 
 
@@ -82,13 +89,21 @@ class UnitsRequest:
 
 
 @dataclass(frozen=True)
-class Units:
-    units: tuple[FoundUnit, ...]
-    # The target that gives each header library that they use.
-    providers: tuple[HeadersTarget, ...]
-    # For an archive's users: its headers with all that they include, and where to search.
+class Public:
+    """What the users of a static or a shared library compile against."""
+
+    # Its headers with all that they include of the repository, and where to search.
     headers: Digest
     search_dirs: tuple[str, ...]
+    defines: tuple[str, ...]
+    # The names that those for the host include from elsewhere.
+    outside: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Units:
+    units: tuple[FoundUnit, ...]
+    public: Public
     # The sources of other libraries that it includes, whatever the macros are.
     included: tuple[str, ...]
     warnings: tuple[str, ...]
@@ -103,7 +118,7 @@ def _check_unused(target: Target, unused: Iterable[str]) -> Iterator[str]:
                 "Rename the file."
             )
         for alias, suffixes in COMPILED_BY.items():
-            if alias != target.alias and path.endswith(suffixes):
+            if alias != target[LibrarySourcesField].family and path.endswith(suffixes):
                 raise GpuBuildError(
                     f"{target.address} has {path}, which a {target.alias} does not compile and "
                     f"none of its sources includes.\nMove it to a {alias}."
@@ -145,9 +160,9 @@ def _sandbox(reach: Reach, files: Mapping[str, ScannedFile]) -> CreateDigest:
 
 def _compiled(target: Target, own: Sequence[str], files: Mapping[str, ScannedFile]) -> list[str]:
     sources = {p for p in target[LibrarySourcesField].compiled(own) if files[p].kind is not None}
-    if target.has_field(OutputField):
+    if target.has_field(StdField):
         is_cuda = from_flags(target, "language")[-1:] == ["cu"]
-        takes_host = is_cuda or target[OutputField].value != "kernels"
+        takes_host = is_cuda or output_of(target) != "kernels"
         linked = (".a", *(HOST_SUFFIXES if takes_host else ()))
         # `*.cpp` also takes another library's `x.hip.cpp`.
         sources |= {p for p in own if p.endswith(linked) and not p.endswith(".hip.cpp")}
@@ -158,21 +173,6 @@ def _compiled(target: Target, own: Sequence[str], files: Mapping[str, ScannedFil
     return sorted(sources)
 
 
-def _forced(
-    target: Target, search_dirs: Sequence[str], files: Mapping[str, ScannedFile]
-) -> tuple[str, ...]:
-    """The path of each `-include`. One that the repository lacks is left to the compiler."""
-    paths = []
-    for name in from_flags(target, "includes"):
-        found = (
-            path
-            for includer in forced_includers(target)
-            for path, _ in matches(Include(name, True), includer, search_dirs, files)
-        )
-        paths.append(next(found, name))
-    return tuple(paths)
-
-
 def _refuse_wrapped(target: Target, reach: Reach, files: Mapping[str, ScannedFile]) -> None:
     for path in (path for path in reach.files if files[path].scan.sees_wrapper):
         raise GpuBuildError(
@@ -181,91 +181,121 @@ def _refuse_wrapped(target: Target, reach: Reach, files: Mapping[str, ScannedFil
         )
 
 
-@rule(desc="Find the headers of each GPU source")
-async def library_units(request: UnitsRequest, index: LibraryIndex) -> Units:
-    target = index.libraries[request.address].target
-    label, field = str(target.address), target[LibrarySourcesField]
-    closure, direct = await concurrently(
-        transitive_targets(TransitiveTargetsRequest([target.address]), **implicitly()),
-        resolve_dependencies(DependenciesRequest(target[LibraryDependenciesField]), **implicitly()),
+def _unused(target: Target, reached: Reached, index: LibraryIndex) -> list[str]:
+    """Its listed files that no source reaches, and that none of its headers offers to others."""
+    field = target[LibrarySourcesField]
+    paths = {path for reach in reached.reaches.values() for path in reach.files}
+    listed = [p for p in index.libraries[target.address].paths if reached.files[p].kind is not None]
+    unused = [path for path in listed if path not in paths and field.value != field.default]
+    for header in (p for p in listed if unused and p.endswith(HEADER_SUFFIXES)):
+        offered_on = set(reached.graph.reach(header).files)
+        unused = [path for path in unused if path not in offered_on]
+    return unused
+
+
+def _public_defines(members: Iterable[Target]) -> tuple[str, ...]:
+    return tuple(
+        dict.fromkeys(d for each in members for d in each.get(PublicDefinesField).value or ())
     )
-    members = list(closure.closure)
-    offered = await concurrently(
-        target_files(TargetFilesRequest(member), **implicitly()) for member in members
+
+
+async def _public(
+    target: Target, visible: Visible, reached: Reached, index: LibraryIndex
+) -> Public:
+    is_linkable = output_of(target) in ("shared", "static")
+    own = {
+        p: reached.graph.reach(p)
+        for p in visible.own
+        if is_linkable and p.endswith(HEADER_SUFFIXES)
+    }
+    shipped = sorted({path for reach in own.values() for path in reach.files})
+    roots = [*include_dirs(target), *index.roots_for(target.address)[:1]]
+    outside = {name for p, reach in own.items() if not p.endswith(".cuh") for name in reach.outside}
+    return Public(
+        await create_digest(CreateDigest(reached.files[path].entry for path in shipped)),
+        tuple(dict.fromkeys([*roots, *(d for reach in own.values() for d in reach.include_dirs)])),
+        _public_defines(visible.members),
+        tuple(
+            sorted(
+                name for name in outside if is_from_gpu_vendor(name) or not is_in_toolchain(name)
+            )
+        ),
     )
-    files = {file.entry.path: file for group in offered for file in group.files}
-    own = [
-        file.entry.path
-        for member, group in zip(members, offered)
-        if member.address == target.address or (group.generated and member.address in direct)
-        for file in group.files
-    ]
-    sources = _compiled(target, own, files)
-    named = list(dict.fromkeys(d for member in members for d in include_dirs(member)))
-    search_dirs = [*named, *index.roots_for(target.address)]
-    graph = IncludeGraph({path: file.scan for path, file in files.items()}, search_dirs)
+
+
+async def _sources(target: Target, visible: Visible) -> dict[str, dict[str, str]]:
+    """Each file to compile, with the templates to instantiate in it."""
+    sources = _compiled(target, visible.own, visible.files)
+    if target[LibrarySourcesField].is_program:
+        as_text = {p for s in sources for p in visible.graph.certainly_included(s)[0]}
+        sources = [path for path in sources if path not in as_text]
     # A template that no source reaches is instantiated in its header.
     hosts = [path for path in sources if path.endswith((".cu", *COMPILED_BY["hip_library"]))]
-    hosts += sorted(path for path in own if path.endswith(HEADER_SUFFIXES))
-    instances = await _instances(target, graph, hosts, files)
-    sources = sorted({*sources, *instances})
-    is_cpp = bool(sources) and target.has_field(OutputField)
-    shadows = await find_shadows(named, files) if is_cpp else []
-    forced = _forced(target, search_dirs, files)
+    hosts += sorted(path for path in visible.own if path.endswith(HEADER_SUFFIXES))
+    instances = await _instances(target, visible.graph, hosts, visible.files)
+    return {source: instances.get(source, {}) for source in sorted({*sources, *instances})}
 
-    def reach_all() -> dict[str, Reach]:
-        also = [(p, d) for p, d in (*shadows, *((p, None) for p in forced)) if p in files]
-        return {s: graph.reach(s, () if s.endswith(_NO_INCLUDES) else also) for s in sources}
 
-    reaches = reach_all()
-    reached = {path for reach in reaches.values() for path in reach.files}
-    unowned = await find_unowned(label, graph, reached, files, named)
-    if unowned := sorted({*unowned, *(path for path, _ in shadows if path not in files)}):
-        files.update(await stand_ins(unowned, index.owners))
-        graph = IncludeGraph({path: file.scan for path, file in files.items()}, search_dirs)
-        reaches = reach_all()
-    for source in instances:
-        _refuse_wrapped(target, reaches[source], files)
-    listed = [p for p in index.libraries[target.address].paths if files[p].kind is not None]
-    unused = [path for path in listed if path not in reached and field.value != field.default]
-    for header in (p for p in listed if unused and p.endswith(HEADER_SUFFIXES)):
-        offered_on = set(graph.reach(header).files)
-        unused = [path for path in unused if path not in offered_on]
-    warnings = tuple(_check_unused(target, unused))
-    theirs = {path for path in reached - set(own) if not path.endswith(HEADER_SUFFIXES)}
-    includers = [source for source, reach in reaches.items() if theirs.intersection(reach.files)]
-    included = {path for source in includers for path in graph.certainly_included(source) & theirs}
+def _refuse_unsupplied(label: str, headers: Iterable[str], required: Mapping[str, Address]) -> None:
+    """Before a toolchain is fetched, only to find that out."""
+    for header in sorted(headers):
+        if header not in required and header_library_with(header):
+            raise GpuBuildError(
+                f"{label} includes `{header}`, and no target provides it.\n{remedy_for(header)}"
+            )
+
+
+@rule(desc="Find the headers of each GPU source")
+async def library_units(
+    request: UnitsRequest, index: LibraryIndex, offered: RequirementIndex
+) -> Units:
+    target, label = index.libraries[request.address].target, str(request.address)
+    visible = await visible_to(target, index)
+    sources = await _sources(target, visible)
+    reached = await reached_from(target, sources, visible, index)
+    files, reaches = reached.files, reached.reaches
+    warnings = tuple(_check_unused(target, _unused(target, reached, index)))
+    depended_on = [each.address for each in visible.members if each.address in offered.requirements]
+    outside = {name for reach in reaches.values() for name in reach.outside}
+    required = (
+        required_for(label, outside, offered, depended_on) if target.has_field(StdField) else {}
+    )
+    # One that is named, and that no include leads to, may be for the link or for another.
+    unclaimed = {
+        a for a in depended_on if a not in required.values() and offered.requirements[a].sources
+    }
+    defines = _public_defines(visible.members)
     digests = await concurrently(create_digest(_sandbox(r, files)) for r in reaches.values())
-    depended_on = [member for member in members if isinstance(member, HeadersTarget)]
-    # An include that a macro names may be of any of them.
-    any_of = {provider.library["name"] for provider in depended_on}
-    units = tuple(
-        FoundUnit(
-            source,
-            files[source].kind or "",
-            digest,
-            reach.include_dirs,
-            tuple(sorted(reach.libraries | (any_of if reach.computed else set()))),
-            forced,
-            bool(shadows),
-            tuple(sorted({word for path in reach.files for word in files[path].scan.mentions})),
-            instance_lines(instances.get(source, {})),
+    units, included = [], set()
+    for (source, reach), digest in zip(reaches.items(), digests):
+        if sources[source]:
+            _refuse_wrapped(target, reach, files)
+        certain_files, certain = reached.graph.certainly_included(source)
+        _refuse_unsupplied(label, certain, required)
+        included |= {path for path in certain_files if not path.endswith(HEADER_SUFFIXES)}
+        used = {required[name] for name in reach.outside if name in required} | unclaimed
+        names = (*reach.outside, *reached.forced)
+        vendor = sorted(name for name in names if name not in required and is_from_gpu_vendor(name))
+        units.append(
+            FoundUnit(
+                source,
+                files[source].kind or "",
+                digest,
+                reach.include_dirs,
+                defines,
+                # An include that a macro names may be of any of them.
+                tuple(sorted(depended_on if reach.computed else used)),
+                tuple(vendor),
+                tuple(name for name in vendor if name in certain),
+                reached.forced,
+                reached.has_shadows,
+                tuple(sorted({word for path in reach.files for word in files[path].scan.mentions})),
+                instance_lines(sources[source]),
+                reach.computed,
+            )
         )
-        for (source, reach), digest in zip(reaches.items(), digests)
-    )
-    is_archive = target.get(OutputField).value == "static"
-    public = [graph.reach(p) for p in own if is_archive and p.endswith(HEADER_SUFFIXES)]
-    shipped = sorted({path for reach in public for path in reach.files})
-    roots = [*include_dirs(target), *index.roots_for(target.address)[:1]]
-    used = sorted({name for each in units for name in each.header_libraries})
-    return Units(
-        units,
-        tuple(only_provider(label, name, depended_on, index.providers) for name in used),
-        await create_digest(CreateDigest(files[path].entry for path in shipped)),
-        tuple(dict.fromkeys([*roots, *(d for reach in public for d in reach.include_dirs)])),
-        tuple(sorted(included)),
-        warnings,
-    )
+    public = await _public(target, visible, reached, index)
+    return Units(tuple(units), public, tuple(sorted(included - set(visible.own))), warnings)
 
 
 def rules() -> list[Rule]:

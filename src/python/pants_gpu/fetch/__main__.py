@@ -12,18 +12,21 @@ from pants_gpu.errors import GpuBuildError
 from pants_gpu.fetch.download import Network, download_package, load_rattler
 from pants_gpu.fetch.lock import Package, render_lock
 from pants_gpu.fetch.locking import make_lock
+from pants_gpu.fetch.requirement_locking import lock_requirements
 from pants_gpu.fetch.trees import ensure_tree
 
 
 def run(job: dict[str, Any]) -> None:
     store = Path(job["store"]).resolve()
-    network = Network(job["mirror"], job["retries"])
+    network = Network(job["mirror"], job["retries"], **job.get("wheels", {}))
     if "tree" not in job or "packages" in job["tree"]:
         load_rattler()
     if "package" in job:
         download_package(Package(**job["package"]), store, network)
     elif "tree" in job:
         print(ensure_tree(job["tree"], store, network))
+    elif "requirements" in job:
+        print(lock_requirements(**job["requirements"], store=store, network=network), end="")
     else:
         print(render_lock(make_lock(**job["lock"], store=store, network=network)), end="")
 
@@ -35,7 +38,8 @@ if __name__ == "__main__":
         status = 0
     except ModuleNotFoundError as error:
         print(
-            f'{error}. Add "py-rattler==0.25.*" and "requests" to `[GLOBAL].plugins`.',
+            f"{error}. "
+            'Add "py-rattler==0.25.*", "pyelftools" and "requests" to `[GLOBAL].plugins`.',
             file=sys.stderr,
         )
     except (GpuBuildError, OSError) as error:

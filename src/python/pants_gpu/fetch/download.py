@@ -8,7 +8,7 @@ import os
 import re
 import shutil
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -50,6 +50,9 @@ def load_rattler() -> None:
 class Network:
     mirror: str | None = None
     retries: int = 3
+    # Where wheels are looked for.
+    indexes: Sequence[str] = ()
+    find_links: Sequence[str] = ()
 
     def channel_url(self) -> str:
         from rattler import Channel
@@ -106,7 +109,13 @@ def download_package(package: Package, store: Path, network: Network) -> Path:
     return path
 
 
-def download_archive(url: str, sha256: str, store: Path, network: Network) -> Path:
+def download_archive(
+    url: str,
+    sha256: str,
+    store: Path,
+    network: Network,
+    advice: str = "Check the target's `url` and `sha256`, the network and the proxy variables.",
+) -> Path:
     def transfer(url: str, sink: _Sink) -> None:
         import requests
 
@@ -119,7 +128,6 @@ def download_archive(url: str, sha256: str, store: Path, network: Network) -> Pa
     path = store / "archives" / sha256
     with creating(path, partial(_is_whole, sha256)) as fresh:
         if fresh:
-            advice = "Check the target's `url` and `sha256`, the network and the proxy variables."
             _download(url, transfer, fresh, sha256, None, network, advice)
     return path
 

@@ -85,7 +85,7 @@ def parse_lock(content: bytes, origin: str) -> Lock:
             )
         packages = tuple(Package(**entry) for entry in data["package"])
         for package in packages:
-            _check(package)
+            check_package(package)
         archs = data["archs"]
         if not isinstance(archs, list) or not all(_ARCH.fullmatch(str(arch)) for arch in archs):
             raise ValueError(f"{archs!r} is not a list of architectures")
@@ -97,7 +97,7 @@ def parse_lock(content: bytes, origin: str) -> Lock:
         ) from None
 
 
-def _check(package: Package) -> None:
+def check_package(package: Package) -> None:
     # These become file names and addresses, so none may hold a separator.
     for field in fields(package):
         value = getattr(package, field.name)

@@ -2,24 +2,38 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from dataclasses import asdict
+from fnmatch import fnmatchcase
 from typing import Any
 
 from pants_gpu.fetch.lock import Lock
-from pants_gpu.plan.packages.model import Files
+from pants_gpu.plan.packages.model import tree
 from pants_gpu.plan.registry import HEADER_LIBRARIES, TOOLCHAINS
 
-_FILES = {
-    **{t["component"]: t["files"] for each in TOOLCHAINS.values() for t in each["trees"].values()},
+_TREES = {
+    # A component that has no tree of its own name stands for its first.
+    **{t["component"]: t for each in TOOLCHAINS.values() for t in [*each["trees"].values()][::-1]},
+    **{name: t for each in TOOLCHAINS.values() for name, t in each["trees"].items()},
     **{
-        f"{name}-{release}": library["files"]
+        f"{name}-{release}": tree(f"{name}-{release}", name, library["files"])
         for name, library in HEADER_LIBRARIES.items()
         for release in library["releases"]
     },
 }
 
 
-def tree_source(lock: Lock, platform: str, component: str) -> dict[str, Any]:
-    """What `ensure_tree` needs in order to build one component of a lock."""
-    packages = [asdict(package) for package in lock.select(platform, component)]
-    return {"packages": packages, **_FILES.get(component, Files(drop=[]))}
+def trees_with(components: Collection[str]) -> list[str]:
+    """The names that `tree_source` takes, for a lock that has those components."""
+    return sorted({*components, *(n for n, t in _TREES.items() if t["component"] in components)})
+
+
+def tree_source(lock: Lock, platform: str, name: str) -> dict[str, Any]:
+    """What `ensure_tree` needs in order to build one tree, or one component, of a lock."""
+    wanted = _TREES.get(name) or tree(name, name)
+    packages = [
+        asdict(package)
+        for package in lock.select(platform, wanted["component"])
+        if any(fnmatchcase(package.name, pattern) for pattern in wanted["take"])
+    ]
+    return {"packages": packages, **wanted["files"]}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import re
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -16,15 +17,15 @@ class NotInChannel(GpuBuildError):
     """The channel answered, and has no packages that fit."""
 
 
-def solve_component(
+def solve_specs(
     platform: str,
     component: str,
     specs: Sequence[str],
-    take: Sequence[str],
     store: Path,
     network: Network,
-) -> list[Package]:
-    """The packages of the solution whose names match a pattern in `take`."""
+    constraints: Sequence[str] = (),
+) -> dict[Package, list[str]]:
+    """The packages of the solution, each with the names of those that it depends on."""
     from rattler import (
         Gateway,
         GenericVirtualPackage,
@@ -42,6 +43,7 @@ def solve_component(
             solve(
                 [network.channel_url()],
                 list(specs),
+                constraints=list(constraints),
                 gateway=Gateway(cache_dir=store / "index", client=client),
                 platforms=[platform, "noarch"],  # type: ignore[list-item]
                 virtual_packages=[
@@ -54,7 +56,7 @@ def solve_component(
         raise (NotInChannel if isinstance(error, SolverError) else GpuBuildError)(
             without_credentials(f"conda-forge cannot supply `{component}` for {platform}: {error}")
         ) from None
-    return [
+    return {
         Package(
             platform=platform,
             component=component,
@@ -65,7 +67,23 @@ def solve_component(
             extension="conda" if record.file_name.endswith(".conda") else "tar.bz2",
             size=record.size or 0,
             sha256=(record.sha256 or b"").hex(),
-        )
+        ): [package_name(spec) for spec in record.depends]
         for record in records
-        if any(fnmatchcase(record.name.normalized, pattern) for pattern in take)
-    ]
+    }
+
+
+def package_name(spec: str) -> str:
+    return re.split(r"[^\w.+-]", spec.strip())[0].lower()
+
+
+def solve_component(
+    platform: str,
+    component: str,
+    specs: Sequence[str],
+    take: Sequence[str],
+    store: Path,
+    network: Network,
+) -> list[Package]:
+    """The packages of the solution whose names match a pattern in `take`."""
+    solved = solve_specs(platform, component, specs, store, network)
+    return [each for each in solved if any(fnmatchcase(each.name, pattern) for pattern in take)]

@@ -21,7 +21,11 @@ def tree_name(source: dict[str, Any]) -> str:
         pins = sorted(package["sha256"] for package in source["packages"])
     else:
         pins = [source.get("sha256") or source["commit"]]
-    identity = json.dumps([_TREE_LAYOUT, pins, *map(source.get, ("keep", "drop", "scripts"))])
+    recipe = [
+        *map(source.get, ("keep", "drop", "scripts")),
+        *filter(None, [source.get("contents")]),
+    ]
+    identity = json.dumps([_TREE_LAYOUT, pins, *recipe])
     return hashlib.sha256(identity.encode()).hexdigest()[:24]
 
 

@@ -43,12 +43,13 @@ def _walk(root: Path) -> Iterator[Path]:
 
 def unpack_packages(
     archives: dict[str, Path], tree: Path, keep: Sequence[str], drop: Sequence[str]
-) -> None:
-    """Overlays conda packages. Their install scripts and prefix rewriting never run."""
+) -> dict[str, list[str]]:
+    """Overlays conda packages, and lists each one's files. No script or prefix rewriting runs."""
     from rattler.package_streaming import extract
 
     tree.mkdir()
     links: dict[str, str] = {}
+    paths = {}
     for name, archive in sorted(archives.items()):
         scratch = tree.with_name("package")
         try:
@@ -58,6 +59,7 @@ def unpack_packages(
             raise GpuBuildError(f"{name} cannot be unpacked: {error}") from None
         for entry in listed:
             _refuse_escape(name, entry["_path"])
+        paths[name] = [entry["_path"] for entry in listed]
         for file in _walk(scratch):
             path = file.relative_to(scratch).as_posix()
             if path.startswith("info/") or not _matches(path, keep) or _matches(path, drop):
@@ -73,6 +75,7 @@ def unpack_packages(
     for tool in sorted(tree.glob(f"bin/*{_CONDA_TOOL_INFIX}*")):
         links.setdefault("bin/" + tool.name.split(_CONDA_TOOL_INFIX)[1], tool.name)
     _add_links(tree, links)
+    return paths
 
 
 def _add_links(tree: Path, links: dict[str, str]) -> None:
@@ -88,7 +91,8 @@ def _add_links(tree: Path, links: dict[str, str]) -> None:
         link.unlink()
 
 
-def _members(archive: Path, name: str) -> Iterator[tuple[str, IO[bytes]]]:
+def _members(archive: Path, name: str) -> Iterator[tuple[str, IO[bytes] | str]]:
+    """Each file's content, or where a link leads."""
     # Asked this way round, because a tar whose last file is a zip also passes for a zip.
     if not tarfile.is_tarfile(archive):
         with zipfile.ZipFile(archive) as zipped:
@@ -102,21 +106,48 @@ def _members(archive: Path, name: str) -> Iterator[tuple[str, IO[bytes]]]:
             _refuse_escape(name, member.name, member.linkname if member.issym() else "")
             if member.islnk():
                 _refuse_escape(name, member.linkname)
-            if (member.isfile() or member.islnk()) and (content := tarred.extractfile(member)):
+            if member.issym():
+                yield member.name, member.linkname
+            elif (member.isfile() or member.islnk()) and (content := tarred.extractfile(member)):
                 yield member.name, content
 
 
 def unpack_archive(archive: Path, name: str, tree: Path, keep: Sequence[str]) -> None:
     """Takes the files that match `keep`, at the top or under one enclosing directory."""
     tree.mkdir()
+    links = {}
     try:
         for entry, content in _members(archive, name):
             whole = posixpath.normpath(entry)
             for path in (whole, whole.partition("/")[2]):
-                if _matches(path, keep):
+                if _matches(path, keep) and isinstance(content, str):
+                    links[path] = content
+                    break
+                if _matches(path, keep) and not isinstance(content, str):
                     (tree / path).parent.mkdir(parents=True, exist_ok=True)
                     with (tree / path).open("wb") as file:
                         shutil.copyfileobj(content, file)
                     break
     except (tarfile.TarError, zipfile.BadZipFile, zlib.error, EOFError, KeyError):
         raise GpuBuildError(f"{name} is not a whole tar or zip archive.") from None
+    _add_links(tree, links)
+
+
+def leave_enclosing_directory(
+    tree: Path, include_dirs: Sequence[str], headers: Sequence[str]
+) -> None:
+    """If all of a tree is in one directory, moves it up, unless the headers are found as it is."""
+    entries = list(tree.iterdir())
+    if len(entries) != 1 or not entries[0].is_dir() or entries[0].name == "include":
+        return
+    found = [
+        any(os.path.exists(root / d / h) for d in include_dirs or ["include", ""] for h in headers)
+        for root in (tree, entries[0])
+    ]
+    if found[1] or not found[0]:
+        entries[0].rename(tree.with_name("enclosed"))
+        tree.with_name("enclosed").replace(tree)
+        # A link may have led out of that directory and back.
+        for link in filter(Path.is_symlink, _walk(tree)):
+            if not link.resolve().is_relative_to(tree.resolve()):
+                link.unlink()

@@ -9,7 +9,7 @@ from pants.engine.target import Targets
 from pants.engine.unions import UnionMembership
 
 from pants_gpu.compat import goal_rule, implicitly
-from pants_gpu.engine.planning import plan_for
+from pants_gpu.engine.planning import PlanRequest, plan_target
 from pants_gpu.errors import GpuBuildError
 from pants_gpu.goals.selection import reached_libraries
 from pants_gpu.helpers import PROGRAMS
@@ -76,7 +76,7 @@ async def doctor(
     libraries = await reached_libraries(targets)
     for library in libraries:
         try:
-            plan = (await plan_for(library)).read()
+            plan = (await plan_target(PlanRequest(library), **implicitly())).read()
             lines += (
                 [f"  {verdict(str(library.address), plan, gpus, cupy)}"] if plan["images"] else []
             )

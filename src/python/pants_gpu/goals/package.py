@@ -1,4 +1,4 @@
-"""`package`: puts a library's whole bundle in dist/."""
+"""`package`: puts a library's whole bundle, or a program's folder, in dist/."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ from pants_gpu.compat import (
 )
 from pants_gpu.engine.bundle import BundleRequest, build_bundle
 from pants_gpu.engine.inference import LibraryIndex
-from pants_gpu.engine.target_types import LibrarySourcesField
+from pants_gpu.engine.target_types import LibrarySourcesField, output_name
 
 
 @dataclass(frozen=True)
@@ -30,8 +30,9 @@ class LibraryPackageFieldSet(PackageFieldSet):
 
 
 def directory_of(address: Address) -> str:
-    name = address.target_name + address.parameters_repr.replace(".", "_")
-    return posixpath.join(address.spec_path.replace("/", "."), name)
+    name = output_name(address) + address.parameters_repr.replace(".", "_")
+    home = posixpath.dirname(address.filename) if address.is_file_target else address.spec_path
+    return posixpath.join(home.replace("/", "."), name)
 
 
 @rule

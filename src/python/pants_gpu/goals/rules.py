@@ -6,17 +6,21 @@ from pants.engine.rules import Rule, collect_rules
 from pants.engine.unions import UnionRule
 
 from pants_gpu.engine import (
+    advice,
     backend,
-    build,
     bundle,
+    carrying,
     disk,
     editing,
     files,
     inference,
     listing,
     planning,
+    preparing,
     python,
+    requirements,
     steps,
+    third_party,
     units,
 )
 from pants_gpu.goals import (
@@ -25,8 +29,10 @@ from pants_gpu.goals import (
     export,
     lock,
     package,
+    python_test,
     report,
     repro,
+    run,
     tailor,
     test,
 )
@@ -34,21 +40,12 @@ from pants_gpu.toolchain import choice, locks, resolve, system
 
 
 def rules() -> list[Rule | UnionRule]:
-    goals = (check, doctor, export, lock, package, report, repro, tailor, test)
-    engine = (
-        build,
-        bundle,
-        disk,
-        editing,
-        files,
-        inference,
-        listing,
-        planning,
-        python,
-        steps,
-        units,
+    modules = (
+        *(check, doctor, export, lock, package, python_test, report, repro, run, tailor, test),
+        *(advice, bundle, carrying, disk, editing, files, inference, listing, planning, preparing),
+        *(python, requirements, steps, third_party, units),
+        *(locks, resolve, system),
     )
-    modules = (*goals, *engine, locks, resolve, system)
     return [
         *collect_rules(backend, choice),
         *(rule for module in modules for rule in module.rules()),

@@ -9,7 +9,8 @@ from pants.engine.env_vars import CompleteEnvironmentVars
 from pants.engine.fs import CreateDigest, Digest, FileContent
 from pants.engine.internals.session import SessionValues
 from pants.engine.rules import Rule, collect_rules
-from pants.engine.unions import UnionRule
+from pants.engine.target import GeneratedTargets, GenerateTargetsRequest
+from pants.engine.unions import UnionMembership, UnionRule
 from pants.util.frozendict import FrozenDict
 
 from pants_gpu.compat import create_digest, rule
@@ -17,11 +18,12 @@ from pants_gpu.cuda import rules as cuda_rules
 from pants_gpu.cuda.native import without_native
 from pants_gpu.cuda.subsystem import CudaSubsystem
 from pants_gpu.engine.backend import Backend, PlatformChoice
+from pants_gpu.engine.programs import generate_programs
 from pants_gpu.engine.target_types import ArchsField
 from pants_gpu.errors import GpuBuildError
 from pants_gpu.hip.subsystem import HipSubsystem
 from pants_gpu.hip.system import ROCM_KIT
-from pants_gpu.hip.target_types import HipPlatformField, HipSourcesField
+from pants_gpu.hip.target_types import HIP_PROGRAM_TARGETS, HipPlatformField, HipSourcesField
 from pants_gpu.plan.platforms.amd import vendor_archs
 from pants_gpu.toolchain.choice import LockableToolchain, ToolchainChoice
 
@@ -88,10 +90,34 @@ async def choose_for_hip(
     return PlatformChoice("hip-nvidia", tuple(archs), bool(own), tools)
 
 
+class GenerateHipBinaries(GenerateTargetsRequest):  # type: ignore[type-arg]
+    generate_from = HIP_PROGRAM_TARGETS[1]
+
+
+@rule
+async def generate_hip_binaries(
+    request: GenerateHipBinaries, members: UnionMembership
+) -> GeneratedTargets:
+    return await generate_programs(request, members)
+
+
+class GenerateHipTests(GenerateTargetsRequest):  # type: ignore[type-arg]
+    generate_from = HIP_PROGRAM_TARGETS[3]
+
+
+@rule
+async def generate_hip_tests(
+    request: GenerateHipTests, members: UnionMembership
+) -> GeneratedTargets:
+    return await generate_programs(request, members)
+
+
 def rules() -> list[Rule | UnionRule]:
     return [
         *collect_rules(),
         *cuda_rules.rules(),
         UnionRule(Backend, HipBackend),
+        UnionRule(GenerateTargetsRequest, GenerateHipBinaries),
+        UnionRule(GenerateTargetsRequest, GenerateHipTests),
         UnionRule(LockableToolchain, HipLockable),
     ]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from pants.engine.target import StringField, Target
 
+from pants_gpu.engine.programs import program_targets
 from pants_gpu.engine.target_types import (
     CPP_FIELDS,
     HEADER_SUFFIXES,
@@ -16,6 +17,7 @@ from pants_gpu.sources.languages import COMPILED_BY, HOST_SUFFIXES
 
 
 class HipSourcesField(LibrarySourcesField):
+    family = "hip_library"
     compiled_suffixes = COMPILED_BY["hip_library"]
     default = globs(*compiled_suffixes, *HOST_SUFFIXES, *HEADER_SUFFIXES)
     help = (
@@ -42,3 +44,6 @@ class HipLibraryTarget(Target):
     alias = "hip_library"
     core_fields = (*LIBRARY_FIELDS, *CPP_FIELDS, HipSourcesField, HipArchsField, HipPlatformField)
     help = "HIP code, compiled for AMD or NVIDIA GPUs and imported as a module of kernels."
+
+
+HIP_PROGRAM_TARGETS = program_targets(HipLibraryTarget, COMPILED_BY["hip_library"])

@@ -8,7 +8,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Generic, TypeVar
+from typing import Generic, TypeVar, cast
 
 from pants_gpu.errors import GpuBuildError
 from pants_gpu.manifest.naming import (
@@ -19,11 +19,13 @@ from pants_gpu.manifest.naming import (
     parameter_names,
     python_names,
 )
+from pants_gpu.plan.dependencies import SharedLibrary, loaded_with
 from pants_gpu.plan.model import Evidence, Image, Plan
+from pants_gpu.plan.model import Host as PlannedHost
 from pants_gpu.plan.names import output_names
 from pants_gpu.signatures.amd import hip_facts
-from pants_gpu.signatures.cuda import cuda_facts
-from pants_gpu.signatures.host import host_facts
+from pants_gpu.signatures.cuda import archive_facts, cuda_facts
+from pants_gpu.signatures.host import host_facts, linked_facts
 from pants_gpu.signatures.model import (
     Facts,
     Found,
@@ -34,10 +36,12 @@ from pants_gpu.signatures.model import (
 from pants_gpu.signatures.spirv import shader_facts
 from pants_gpu_runtime._manifest import (
     Function,
+    Host,
     Kernel,
     KernelParameter,
     Layout,
     Manifest,
+    Need,
     Parameter,
     Shader,
     Symbol,
@@ -50,7 +54,14 @@ _F = TypeVar("_F", bound=Found)
 _P = TypeVar("_P", Parameter, KernelParameter)
 _S = TypeVar("_S", Kernel, Variable, Function)
 
-_READERS = {"cuda": cuda_facts, "amd": hip_facts, "host": host_facts, "spirv": shader_facts}
+_READERS = {
+    "archive": archive_facts,
+    "cuda": cuda_facts,
+    "amd": hip_facts,
+    "host": host_facts,
+    "linked": linked_facts,
+    "spirv": shader_facts,
+}
 MANGLED = re.compile(r"\b_Z\w+")
 # What nvcc and clang add to the private symbols of relocatable code.
 _MADE_UNIQUE = re.compile(r"^__nv_static_\d+__\w+?_(?=_Z)|\.(intern|static)\.\w+$")
@@ -219,6 +230,14 @@ def _shaders(images: Sequence[Image], facts: Sequence[Facts]) -> list[Shader]:
     ]
 
 
+def _host(planned: PlannedHost, known: Mapping[str, SharedLibrary], facts: Sequence[Facts]) -> Host:
+    if planned["output"] == "static":
+        return cast("Host", planned)
+    loaded = loaded_with([soname for found in facts for soname in found["sonames"]], known)
+    needs: list[Need] = [{"requirement": e["requirement"], "soname": e["soname"]} for e in loaded]
+    return {"needs": needs, "file": planned["file"], "output": planned["output"]}
+
+
 def build_manifest(
     label: str,
     plan: Plan,
@@ -228,10 +247,12 @@ def build_manifest(
 ) -> Manifest:
     """`facts` follows the plan's evidence, and `demangled` covers the names in them."""
     seen = list(zip(plan["evidence"], facts))
-    make = _Entries(demangled, output_names(sorted({where["source"] for where, _ in seen})))
-    kernels = _merge(
-        label, ((w, k, k["resources"]) for w, f in seen for k in f["kernels"]), _layouts
-    )
+    make = _Entries(demangled, output_names(sorted({where["source"] for where, _ in seen} - {""})))
+    sighted = [(w, k, k["resources"]) for w, f in seen for k in f["kernels"]]
+    # An archive also names the kernels that it only launches.
+    compiled = {k["symbol"] for w, k, _ in sighted if w["reader"] != "archive"}
+    sighted = [s for s in sighted if s[0]["reader"] != "archive" or s[1]["symbol"] not in compiled]
+    kernels = _merge(label, sighted, _layouts)
     functions = _merge(label, ((w, each, {}) for w, f in seen for each in f["functions"]), _layouts)
     variables = _merge(
         label, ((w, each, {}) for w, f in seen for each in f["variables"]), lambda v: v["layout"]
@@ -249,7 +270,7 @@ def build_manifest(
         "variables": _by_name(own_variables),
     }
     if plan["host"]:
-        manifest["host"] = plan["host"]
+        manifest["host"] = _host(plan["host"], plan["shared"], facts)
         manifest["functions"] = _by_name(own_functions)
     if plan["platform"] == "shader":
         manifest["shaders"] = _shaders(images, facts)

@@ -8,18 +8,20 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import TypedDict
 
+from pants_gpu.errors import GpuBuildError
 from pants_gpu.plan.compilers.gcc import GCC
-from pants_gpu.plan.link import link_host, user_link
+from pants_gpu.plan.dependencies import Dependency
+from pants_gpu.plan.link import Link, Linked, link_host
+from pants_gpu.plan.link_flags import user_link
 from pants_gpu.plan.model import (
     Compiler,
-    Dependency,
-    Host,
     Job,
     Plan,
     Unit,
     Work,
     evidence,
     merged,
+    no_export,
     ordered_steps,
     work,
 )
@@ -53,9 +55,15 @@ def _compiler(request: Request, job: Job, unit: Unit) -> Compiler:
     platform, given = PLATFORMS[request["platform"]], job["settings"]["routed"]["language"]
     found = compiler_for(platform, unit["source"]) or platform["compilers"][0]
     # With -x, the suffix of a C, C++ or CUDA source does not count.
-    if given and found["editor"]:
+    if given and found["is_c_family"]:
         return platform["compilers"][0] if given[-1] == "cu" else GCC
     return found
+
+
+def _is_on_demand(job: Job) -> bool:
+    """A library of kernels is no one whole, so a program takes only the sources that it calls."""
+    settings = job["settings"]
+    return job["for_host"] and settings["output"] == "kernels" and not settings["rdc"]
 
 
 def _jobs(request: Request) -> list[tuple[Job, list[Unit]]]:
@@ -76,36 +84,43 @@ def _jobs(request: Request) -> list[tuple[Job, list[Unit]]]:
             "dependencies": platform["dependencies"](request, library["settings"]),
             "for_host": consumer["output"] != "kernels",
         }
-        jobs.append((job, [unit for unit in library["units"] if not _is_archive(unit)]))
+        units = [unit for unit in library["units"] if not _is_archive(unit)]
+        if _is_on_demand(job):
+            units = [unit for unit in units if _compiler(request, job, unit)["is_c_family"]]
+        jobs.append((job, units))
     return jobs
 
 
-def _host_library(
-    request: Request,
-    jobs: list[tuple[Job, list[Unit]]],
-    linked: Work,
-    archives: list[Unit],
-    words: list[str],
-) -> tuple[Work, Host]:
-    dependencies = [each for job, _ in jobs for each in job["dependencies"]]
-    dependencies += [each for _, units in jobs for unit in units for each in unit["dependencies"]]
-    dependencies += PLATFORMS[request["platform"]]["runtime"](request)
-    openmp = request["toolkit"]["components"].get("openmp")
-    if openmp and jobs[0][0]["settings"]["output"] == "shared" and "-fopenmp" in words:
-        dependencies.append(openmp)
-    built, host = link_host(
-        request["name"], jobs[0][0], linked["objects"], archives, dependencies, words
-    )
-    if host["output"] == "static":
-        if request["include_dirs"]:
-            host["include_dirs"] = request["include_dirs"]
-        return merged([work(linked["steps"]), built]), host
+def _host_link(
+    request: Request, jobs: list[tuple[Job, list[Unit]]], built: Work, archives: list[Unit]
+) -> tuple[Linked, list[str]]:
+    """With the warnings about flags."""
+    job = jobs[0][0]
+    named = [each for its, _ in jobs for each in its["dependencies"]]
+    names = [each["name"] for each in named]
+    included = [each for _, units in jobs for unit in units for each in unit["dependencies"]]
+    included = list({d["name"]: d for d in included if d["name"] not in names}.values())
+    user = user_link(job, [its["settings"] for its, _ in jobs], archives, included)
+    # Each unit has one object, and the device link's comes after them.
+    on_demand = [_is_on_demand(its) for its, units in jobs for _ in units] + [False]
+    objects = [each["artifact"] for each in built["objects"]]
+    link: Link = {
+        "name": request["name"],
+        "job": job,
+        "objects": [each for index, each in enumerate(objects) if not on_demand[index]],
+        "on_demand": [each for index, each in enumerate(objects) if on_demand[index]],
+        "archives": archives,
+        "dependencies": [*included, *named, *PLATFORMS[request["platform"]]["runtime"](request)],
+        "user": user,
+        "include_dirs": request["include_dirs"],
+        "public_defines": request["public_defines"],
+    }
+    linked = link_host(link)
     # Python is given the target's own functions, and not those of the libraries that it links.
-    functions = [
-        evidence(each["source"], "host", "host", {"object": each["artifact"]})
-        for each in linked["objects"][: len(jobs[0][1])]
-    ]
-    return merged([work(linked["steps"], evidence=functions), built]), host
+    own = built["objects"][: len(jobs[0][1])] if job["settings"]["output"] == "shared" else []
+    functions = [evidence(o["source"], "host", "host", {"object": o["artifact"]}) for o in own]
+    linked["work"] = merged([work(built["steps"], evidence=functions), linked["work"]])
+    return linked, user["warnings"]
 
 
 def _archs_in(built: Work, job: Job) -> list[str]:
@@ -133,11 +148,15 @@ def plan_library(request: Request) -> Plan:
     built = platform["link"](request["name"], job, compiled, archives)
     compilers = [_compiler(request, job, unit) for unit in jobs[0][1]]
     warnings = unused_settings(job, compilers, request["libraries"][0]["settings"]["lto"])
-    host = None
+    linked: Linked = {"work": built, "host": None, "shared": {}, "export": no_export()}
     if job["for_host"] and (built["objects"] or archives):
-        user = user_link(job, [its["settings"]["routed"] for its, _ in jobs], archives)
-        built, host = _host_library(request, jobs, built, archives, user["words"])
-        warnings += user["warnings"]
+        linked, more = _host_link(request, jobs, built, archives)
+        built = linked["work"]
+        warnings += more
+    elif job["settings"]["output"] == "program":
+        raise GpuBuildError(
+            f"{request['label']} has nothing to compile.\nName its code in `sources`."
+        )
     return {
         "platform": platform["name"],
         "toolkit": platform["release"](request),
@@ -147,7 +166,9 @@ def plan_library(request: Request) -> Plan:
         "evidence": built["evidence"],
         "extras": built["extras"],
         "device_linked": job["settings"]["rdc"] and not job["for_host"],
-        "host": host,
+        "host": linked["host"],
+        "shared": linked["shared"],
+        "export": linked["export"],
         "demangler": platform["demangler"],
         "disassembler": platform["disassembler"],
         "warnings": warnings,

@@ -1,208 +1,277 @@
-"""Links: objects and dependencies into a shared library or an archive, and what device links share.
-
-Which program links device code is a platform's own business.
-"""
+"""Links objects and dependencies into an archive, a shared library or a program."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import TypedDict
 
+from pants_gpu.helpers import PROGRAMS
 from pants_gpu.plan.compilers.common import HOST, trees_in
-from pants_gpu.plan.flags import Flags
+from pants_gpu.plan.dependencies import Dependency, SharedLibrary
+from pants_gpu.plan.device_link import archive_inputs
+from pants_gpu.plan.export import STUBS, package_files
+from pants_gpu.plan.link_flags import UserLink
 from pants_gpu.plan.model import (
     Artifact,
-    Dependency,
+    Export,
     Host,
-    Image,
     Job,
-    Need,
-    Object,
     Step,
     Unit,
     Work,
     evidence,
     image,
     merged,
+    no_export,
     output,
-    source_of,
     step,
     work,
 )
-from pants_gpu.plan.names import mount, mounts, unique
-from pants_gpu.plan.packages.gcc import SYSTEM_LIBRARIES
-from pants_gpu.plan.packages.nvidia import named_by_flags
+from pants_gpu.plan.names import mount, mounts, tree_of, unique
 
 
-def archive_inputs(archives: Sequence[Unit]) -> dict[str, Artifact]:
-    return {f"{index}.a": source_of(each) for index, each in enumerate(archives)}
+class Link(TypedDict):
+    name: str
+    job: Job
+    objects: list[Artifact]
+    # Objects that are linked only if the rest refer to them.
+    on_demand: list[Artifact]
+    archives: list[Unit]
+    dependencies: list[Dependency]
+    user: UserLink
+    # For a library's users.
+    include_dirs: list[str]
+    public_defines: list[str]
 
 
-def linked_images(
-    name: str,
-    compiled: Work,
-    link: Callable[[str, list[Image]], tuple[list[Step], Artifact, Artifact]],
-) -> Work:
-    """One image for each architecture, from the relocatable ones.
+class Linked(TypedDict):
+    """The last steps of a plan, and the plan's keys of these names."""
 
-    `link` gives the steps, the linked code, and the text that tells what each kernel uses.
-    """
-    works = [work(compiled["steps"], objects=compiled["objects"])]
-    for arch in unique([each["arch"] for each in compiled["relocatable"]]):
-        steps, code, usage = link(arch, [i for i in compiled["relocatable"] if i["arch"] == arch])
-        file = f"{name}.{arch.replace(':', '_')}.{code['file'].split('.')[-1]}"
-        checked = {"cubin": code} if file.endswith(".cubin") else {}
-        found = [
-            evidence(
-                each["source"],
-                arch,
-                each["reader"],
-                {**each["files"], "usage": usage, **checked},
-                each["mentions"],
-            )
-            for each in compiled["evidence"]
-            if each["arch"] == arch
-        ]
-        works.append(work(steps, images=[image("", arch, file, code)], evidence=found))
-    return merged(works)
+    work: Work
+    host: Host | None
+    shared: dict[str, SharedLibrary]
+    export: Export
 
 
-def with_object(compiled: Work, made: Step) -> Work:
-    """Adds a step whose unit.o is of no source."""
-    added: Object = {"source": "", "artifact": output(made, "unit.o"), "relocatable": False}
-    return merged([compiled, work([made], objects=[added])])
+def _tool(link: Link, name: str) -> str:
+    return f"{mount(link['job']['toolkit']['host_tree'])}/bin/{name}"
+
+
+def _home(link: Link) -> dict[str, str]:
+    return mounts([link["job"]["toolkit"]["host_tree"]])
+
+
+def _inputs(link: Link) -> dict[str, Artifact]:
+    objects = {f"{index}.o": each for index, each in enumerate(link["objects"])}
+    on_demand = {f"k{index}.o": each for index, each in enumerate(link["on_demand"])}
+    return {**objects, **on_demand, **archive_inputs(link["archives"])}
+
+
+def _shared(dependencies: Sequence[Dependency]) -> dict[str, SharedLibrary]:
+    """Of two with one soname, the first."""
+    return {library["soname"]: library for each in dependencies[::-1] for library in each["shared"]}
 
 
 def _link_flags(dependencies: Sequence[Dependency]) -> list[str]:
-    """A library must follow all that use it, so of repeats the last one stays."""
-    return unique([flag for each in dependencies for flag in each["link_flags"]][::-1])[::-1]
+    def of(as_needed: bool) -> list[str]:
+        flags = [f for d in dependencies if d["as_needed"] == as_needed for f in d["link_flags"]]
+        # A library must follow all that use it, so of repeats the last one stays.
+        return unique(flags[::-1])[::-1]
+
+    if not of(True):
+        return of(False)
+    # Nothing says in which order archives must come, or which of its own needs a header calls.
+    start = "-Wl,--push-state,--as-needed,--copy-dt-needed-entries,--start-group"
+    return [start, *of(True), "-Wl,--end-group,--pop-state", *of(False)]
 
 
-def _needs(dependencies: Sequence[Dependency]) -> list[Need]:
-    """In the order to load them: what a library loads comes before it."""
-    needs = {need["soname"]: need for each in dependencies for need in each["needs"]}
-    first = [need["soname"] for each in dependencies for need in each["needs"][1:]]
-    return [needs[soname] for soname in sorted(needs, key=lambda name: (name not in first, name))]
+def _named(dependencies: Sequence[Dependency]) -> list[SharedLibrary]:
+    flags = _link_flags(dependencies)
+    return [each for name, each in sorted(_shared(dependencies).items()) if "-l:" + name in flags]
 
 
-class UserLink(TypedDict):
-    """What the `flags` of a target, and of those that it links, add to its host link."""
-
-    words: list[str]
-    warnings: list[str]
-
-
-# A link has these, or has no use for them, whether or not it is asked.
-_ALWAYS_LINKED = ["amdhip64", "cudadevrt", "cudart_static", "culibos", "stdc++fs"]
-
-
-def user_link(job: Job, linked: Sequence[Flags], archives: Sequence[Unit]) -> UserLink:
-    """Of another library's flags, it takes those that its objects cannot link without."""
-    own, is_shared = job["settings"]["routed"]["link"], job["settings"]["output"] == "shared"
-    words = [
-        word
-        for index, word in enumerate(own)
-        if not word.startswith("-L")
-        and (is_shared or "-Xlinker" in own[max(index - 1, 0) : index + 1])
-    ]
-    every = [word for flags in linked for word in flags["link"]]
-    words += unique([word for word in every if word in ["-fopenmp", "-pg", "-pthread"]])
-    directories = unique([word for word in every if word.startswith("-L")])
-    warnings = [
-        f"`{word}` in `flags` has no effect: put the archive itself in `sources`."
-        for word in directories
-        if not word.startswith("-L/")
-    ]
-    words += [word for word in directories if word.startswith("-L/")]
-    searched = [*words, *("-L" + d for d in job["toolkit"]["components"]["host"]["link_dirs"])]
-    may_be_anywhere = not is_shared or any(word.startswith("-L/") for word in searched)
-    had = _ALWAYS_LINKED + [each["source"].split("/")[-1][3:-2] for each in archives]
-    for name in unique([name for flags in linked for name in flags["libraries"]]):
-        if name == "gomp":
-            words.append("-fopenmp")
-        elif name in had or named_by_flags([name]):
-            continue
-        elif may_be_anywhere or name in SYSTEM_LIBRARIES:
-            words.append("-l" + name)
-        else:
-            warnings.append(
-                f"`-l{name}` in `flags` has no effect: the toolchain has no such library."
-            )
-    return {"words": words, "warnings": warnings}
+def _stub_steps(link: Link, dependencies: Sequence[Dependency]) -> dict[str, Step]:
+    """By soname, for each library that comes with no stub, one of just the functions called."""
+    inputs, steps = _inputs(link), {}
+    nm = f"nm={_tool(link, 'nm')} --undefined-only {' '.join(inputs)}"
+    for each in [each for each in _named(dependencies) if each["symbols"]]:
+        soname = each["soname"]
+        commands = [
+            [_tool(link, "awk"), "-v", nm, "-v", "wanted=" + each["symbols"], PROGRAMS["stub.awk"]],
+            [
+                _tool(link, "g++"),
+                "-shared",
+                "-nostdlib",
+                "-Wl,-soname=" + soname,
+                "unit.s",
+                "-o",
+                "unit.so",
+            ],
+        ]
+        steps[soname] = step(
+            soname + ".stub",
+            soname,
+            HOST,
+            "stub",
+            commands,
+            ["unit.so"],
+            _home(link),
+            inputs=inputs,
+        )
+    return steps
 
 
-def _copy(job: Job, library: str, shipped_by: Dependency) -> Work:
+def _newer_cxx(link: Link) -> list[Step]:
+    """The archive of what a locked GCC's C++ runtime has beyond an older shared one."""
+    if "cxx" not in link["job"]["toolkit"]["components"]:
+        return []
+    tools = mount(link["job"]["toolkit"]["host_tree"]) + "/bin"
+    commands = [["/bin/sh", "-c", PROGRAMS["newer_cxx.sh"], tools]]
+    return [step("cxx.copy", "the C++ runtime", HOST, "copy", commands, ["unit.a"], _home(link))]
+
+
+def _copy(link: Link, library: str, shipped_by: Dependency) -> Work:
     """One of a dependency's static libraries, as a file of the bundle."""
-    home, file = job["toolkit"]["host_tree"], f"lib{library}.a"
-    gather = [mount(home) + "/bin/g++", "-no-canonical-prefixes", "-r", "-nostdlib"]
+    file = f"lib{library}.a"
+    gather = [_tool(link, "g++"), "-no-canonical-prefixes", "-r", "-nostdlib"]
     gather += ["-o", library + ".o", "-Wl,--whole-archive", "-l" + library]
-    gather += ["-L" + directory for directory in shipped_by["link_dirs"]]
-    commands = [gather, [mount(home) + "/bin/ar", "rcsD", "unit.a", library + ".o"]]
-    tools = mounts([home, *shipped_by["trees"]])
+    gather += ["-L" + directory for directory in _link_dirs(link, [shipped_by])]
+    commands = [gather, [_tool(link, "ar"), "rcsD", "unit.a", library + ".o"]]
+    tools = {**_home(link), **trees_in([shipped_by])}
     made = step(library + ".copy", file, HOST, "copy", commands, ["unit.a"], tools)
     return work([made], extras={file: output(made, "unit.a")})
 
 
-def _archive(
-    name: str,
-    job: Job,
-    inputs: dict[str, Artifact],
-    dependencies: Sequence[Dependency],
-    words: list[str],
-) -> tuple[Work, Host]:
-    home, file = job["toolkit"]["host_tree"], f"lib{name}.a"
+def _link_dirs(link: Link, dependencies: Sequence[Dependency]) -> list[str]:
+    searched = [link["job"]["toolkit"]["components"]["host"], *dependencies]
+    return unique([directory for each in searched for directory in each["link_dirs"]])
+
+
+def _export(link: Link, file: str, dependencies: Sequence[Dependency], flags: list[str]) -> Export:
+    named = _named(dependencies)
+    copies = {f"{STUBS}/{e['soname']}": e["stub"] for e in named if e["stub"] and not e["bundled"]}
+    headers = [*dependencies, link["job"]["toolkit"]["components"]["host"]]
+    defines = link["public_defines"] + [
+        define for each in dependencies for define in each["defines"]
+    ]
+    return {
+        "texts": package_files(link["name"], file, link["include_dirs"], unique(defines), flags),
+        "copies": copies,
+        "sonames": [],
+        "include_dirs": [d for each in headers for d in each["include_dirs"] if tree_of(d)],
+    }
+
+
+def _stub_files(stubs: dict[str, Step]) -> Work:
+    files = {f"{STUBS}/{soname}": output(made, "unit.so") for soname, made in stubs.items()}
+    return work(list(stubs.values()), extras=files)
+
+
+def _archive(link: Link) -> Linked:
+    inputs, dependencies, file = _inputs(link), link["dependencies"], f"lib{link['name']}.a"
     members = [("addlib " if path.endswith(".a") else "addmod ") + path for path in inputs]
     files = {"unit.mri": "\n".join(["create unit.a", *members, "save", "end", ""])}
     # -D leaves out times and owners.
-    commands, tools = [["/bin/sh", "-c", mount(home) + "/bin/ar -D -M < unit.mri"]], mounts([home])
+    commands = [["/bin/sh", "-c", _tool(link, "ar") + " -D -M < unit.mri"]]
     objects = [path for path in inputs if path.endswith(".o")]
     if len(objects) > 1:
         # Of two definitions, whoever links the archive would get the first, with no message.
-        commands.append([mount(home) + "/bin/g++", "-r", "-nostdlib", "-o", "all.o", *objects])
+        commands.append([_tool(link, "g++"), "-r", "-nostdlib", "-o", "all.o", *objects])
     made = step(
-        "link", "", HOST, "archive", commands, ["unit.a"], tools, inputs=inputs, files=files
+        "link", "", HOST, "archive", commands, ["unit.a"], _home(link), inputs=inputs, files=files
     )
-    copies = [_copy(job, library, each) for each in dependencies for library in each["ships"]]
-    flags = ["-l" + name, *words, *_link_flags(dependencies), "-lstdc++", "-lm"]
-    built = work([made], images=[image("", "host", file, output(made, "unit.a"))])
-    return merged([built, *copies]), {"link_flags": flags, "file": file, "output": "static"}
+    ships = {library: each for each in dependencies for library in each["ships"]}
+    works = [work([made], images=[image("", "host", file, output(made, "unit.a"))])]
+    works += [_copy(link, library, each) for library, each in ships.items()]
+    works.append(_stub_files(_stub_steps(link, dependencies)))
+    # Cargo passes on no flag of the compiler's.
+    flags = link["user"]["words"] + (["-lgomp"] if link["user"]["openmp"] else [])
+    flags += [*_link_flags(dependencies), "-lstdc++"]
+    for newer in _newer_cxx(link):
+        works.append(work([newer], extras={"libnewer_cxx.a": output(newer, "unit.a")}))
+        flags += ["-lnewer_cxx", "-lstdc++"]
+    flags.append("-lm")
+    export = _export(link, file, dependencies, flags)
+    export["copies"].update(
+        {p.split("/")[-1]: p for each in dependencies for p in each["archives"]}
+    )
+    export["sonames"] = [each["soname"] for each in _named(dependencies)]
+    host: Host = {"link_flags": ["-l" + link["name"], *flags], "file": file, "output": "static"}
+    host["link_dirs"] = [".", STUBS]
+    if link["include_dirs"]:
+        host["include_dirs"] = link["include_dirs"]
+    return {"work": merged(works), "host": host, "shared": _shared(dependencies), "export": export}
 
 
-def _shared_library(
-    name: str,
-    job: Job,
-    inputs: dict[str, Artifact],
-    dependencies: Sequence[Dependency],
-    words: list[str],
-) -> tuple[Work, Host]:
-    home, file = job["toolkit"]["host_tree"], f"lib{name}.so"
-    command = [mount(home) + "/bin/g++", "-no-canonical-prefixes", "-shared", "-o", "unit.so"]
-    command += list(inputs)
-    toolkit = job["toolkit"]["components"]["host"]
-    searched = [toolkit, *dependencies]
-    for directory in unique([directory for each in searched for directory in each["link_dirs"]]):
+def _cxx_runtime(link: Link) -> tuple[list[Step], list[Dependency], list[str]]:
+    """The step that makes cxx.a, if any, with what else the link takes for C++."""
+    if not (link["user"]["shares_cxx"] or any(each["shares_cxx"] for each in link["dependencies"])):
+        # With its own private C++ runtime, the result needs only glibc.
+        return [], [], ["-static-libstdc++", "-static-libgcc"]
+    steps = _newer_cxx(link)
+    if not steps:
+        return [], [], []
+    oldest = link["job"]["toolkit"]["components"]["cxx"]
+    flags = [*oldest["link_flags"], "cxx.a", *oldest["link_flags"]]
+    return steps, [oldest], [*flags, "-static-libstdc++", "-shared-libgcc"]
+
+
+def _loadable(link: Link) -> Linked:
+    """A shared library, or a program."""
+    settings, dependencies = link["job"]["settings"], link["dependencies"]
+    is_program, openmp = (
+        settings["output"] == "program",
+        link["job"]["toolkit"]["components"].get("openmp"),
+    )
+    if openmp and link["user"]["openmp"] and not is_program:
+        dependencies = [*dependencies, openmp]
+    inputs, stubs, named = _inputs(link), _stub_steps(link, dependencies), _named(dependencies)
+    kernels = [path for path in inputs if path.startswith("k")]
+    commands = [[_tool(link, "ar"), "rcsD", "kernels.a", *kernels]] if kernels else []
+    made_file = "unit" if is_program else "unit.so"
+    command = [_tool(link, "g++"), "-no-canonical-prefixes", *([] if is_program else ["-shared"])]
+    command += ["-o", made_file, *(path for path in inputs if path not in kernels)]
+    command += ["kernels.a"] if kernels else []
+    directories = _link_dirs(link, dependencies)
+    for directory in directories:
         command += ["-L" + directory, "-Wl,-rpath-link=" + directory]
-    command += _link_flags(dependencies)
-    # With its own private C++ runtime, the library needs only glibc.
-    command += ["-static-libstdc++", "-static-libgcc", "-Wl,--exclude-libs=ALL"]
-    command += ["-Wl,-z,defs", "-Wl,--allow-shlib-undefined"]
-    command += ["-Wl,--strip-all"] if job["settings"]["debug_info"] == "none" else []
-    command += words
-    tools = {**mounts([home]), **trees_in([each for each in dependencies if each["link_dirs"]])}
-    made = step("link", "", HOST, "link", [command], ["unit.so"], tools, inputs=inputs)
-    built = work([made], images=[image("", "host", file, output(made, "unit.so"))])
-    return built, {"needs": _needs(dependencies), "file": file, "output": "shared"}
+    in_place = {"-l:" + each["soname"]: each["stub"] for each in named if each["stub"]}
+    in_place.update({"-l:" + soname: soname for soname in stubs})
+    command += [in_place.get(flag, flag) for flag in _link_flags(dependencies)]
+    cxx_steps, cxx, cxx_flags = _cxx_runtime(link)
+    command += cxx_flags + ([] if is_program else ["-Wl,--exclude-libs=ALL", "-Wl,-z,defs"])
+    command.append("-Wl,--allow-shlib-undefined")
+    if settings["debug_info"] == "none":
+        command.append("-Wl,--strip-debug" if is_program else "-Wl,--strip-all")
+    if is_program or any(each["bundled"] for each in named):
+        # The older tag also serves the libraries that it loads.
+        installed = [d for d in directories if d.startswith("/") and is_program]
+        command += [
+            "-Wl,--disable-new-dtags",
+            *("-Wl,-rpath=" + d for d in ["$ORIGIN", *installed]),
+        ]
+    commands.append(command + link["user"]["words"])
+    inputs.update({soname: output(each, "unit.so") for soname, each in stubs.items()})
+    inputs.update({"cxx.a": output(cxx_steps[0], "unit.a")} if cxx_steps else {})
+    tools = {
+        **_home(link),
+        **trees_in([*cxx, *(each for each in dependencies if each["link_dirs"])]),
+    }
+    tools.update(mounts([tree_of(each["stub"]) for each in named if each["stub"]]))
+    made = step("link", "", HOST, "link", commands, [made_file], tools, inputs=inputs)
+    file, result = link["name"] if is_program else f"lib{link['name']}.so", output(made, made_file)
+    built = work(
+        [*stubs.values(), *cxx_steps, made],
+        images=[image("", "host", file, result)],
+        evidence=[evidence("", "host", "linked", {"file": result})],
+    )
+    return {
+        "work": built if is_program else merged([built, _stub_files(stubs)]),
+        "host": {"file": file, "output": settings["output"]},
+        "shared": _shared(dependencies),
+        "export": no_export() if is_program else _export(link, file, dependencies, []),
+    }
 
 
-def link_host(
-    name: str,
-    job: Job,
-    objects: Sequence[Object],
-    archives: Sequence[Unit],
-    dependencies: Sequence[Dependency],
-    words: list[str],
-) -> tuple[Work, Host]:
-    """The last steps of `output="shared"` or `"static"`, and the manifest's record of them."""
-    inputs = {f"{index}.o": each["artifact"] for index, each in enumerate(objects)}
-    make = _archive if job["settings"]["output"] == "static" else _shared_library
-    return make(name, job, {**inputs, **archive_inputs(archives)}, dependencies, words)
+def link_host(link: Link) -> Linked:
+    return _archive(link) if link["job"]["settings"]["output"] == "static" else _loadable(link)

@@ -10,73 +10,13 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import TypedDict
 
 from pants_gpu.errors import GpuBuildError
+from pants_gpu.plan.dependencies import Dependency, SharedLibrary
 from pants_gpu.plan.flags import Option
 from pants_gpu.plan.names import mount, path_hash, tree_of, unique
 from pants_gpu.plan.settings import Settings
 
 # The file by which a plan refers to what a step printed.
 LOG = "log"
-
-
-class Need(TypedDict):
-    """A shared library that is loaded at run time, and the wheel that has it, if one does."""
-
-    requirement: str
-    soname: str
-
-
-class Dependency(TypedDict):
-    """Anything that code is compiled or linked against: a library, or a part of a toolchain."""
-
-    name: str
-    # Each is a directory that a step sees at .gpu/<its name>.
-    trees: list[str]
-    include_dirs: list[str]
-    defines: list[str]
-    # Headers that every source is given before its own first line.
-    includes: list[str]
-    # By the name of the compiler that takes them.
-    compile_flags: dict[str, list[str]]
-    link_dirs: list[str]
-    link_flags: list[str]
-    # The library itself, then those that it loads.
-    needs: list[Need]
-    # Static libraries that go beside an archive, for a user who has no toolkit.
-    ships: list[str]
-    # Whether a source that uses it takes gigabytes to compile.
-    heavy: bool
-
-
-def dependency(
-    name: str,
-    *,
-    trees: Sequence[str] = (),
-    include_dirs: Sequence[str] = (),
-    defines: Sequence[str] = (),
-    includes: Sequence[str] = (),
-    compile_flags: Mapping[str, list[str]] | None = None,
-    link_dirs: Sequence[str] = (),
-    link_flags: Sequence[str] = (),
-    needs: Sequence[Need] = (),
-    ships: Sequence[str] = (),
-    heavy: bool = False,
-) -> Dependency:
-    for directory in [*include_dirs, *link_dirs]:
-        if not directory.startswith("/") and tree_of(directory) not in trees:
-            raise GpuBuildError(f"The dependency {name} names {directory}, outside its trees.")
-    return {
-        "name": name,
-        "trees": list(trees),
-        "include_dirs": list(include_dirs),
-        "defines": list(defines),
-        "includes": list(includes),
-        "compile_flags": dict(compile_flags or {}),
-        "link_dirs": list(link_dirs),
-        "link_flags": list(link_flags),
-        "needs": list(needs),
-        "ships": list(ships),
-        "heavy": heavy,
-    }
 
 
 class Unit(TypedDict):
@@ -353,6 +293,8 @@ class Compiler(TypedDict):
     # The fields that have an effect on its sources.
     takes: list[str]
     compile: Callable[[Job, Unit], Work]
+    # Whether its sources are C, C++ or a dialect of them, which host code can be linked with.
+    is_c_family: bool
     # The arguments with which clangd reads a unit, and the dependencies that they name.
     editor: Callable[[Job, Unit], tuple[list[str], list[Dependency]]] | None
 
@@ -365,6 +307,7 @@ def compiler(
     takes: Sequence[str],
     marker: str = "",
     options: Sequence[Option] = (),
+    is_c_family: bool = False,
     editor: Callable[[Job, Unit], tuple[list[str], list[Dependency]]] | None = None,
 ) -> Compiler:
     if not suffixes or not all(suffix.startswith(".") for suffix in suffixes):
@@ -376,6 +319,7 @@ def compiler(
         "options": list(options),
         "takes": list(takes),
         "compile": compile,
+        "is_c_family": is_c_family,
         "editor": editor,
     }
 
@@ -398,11 +342,27 @@ class _Host(TypedDict):
 
 
 class Host(_Host, total=False):
-    """The manifest's record of a host library. A shared one has `needs`, an archive the rest."""
+    """The manifest's record of what was linked. Only an archive has these keys."""
 
-    needs: list[Need]
     link_flags: list[str]
+    link_dirs: list[str]
     include_dirs: list[str]
+
+
+class Export(TypedDict):
+    """What `package` adds to a library's `extras` for other build systems, by the path to write."""
+
+    texts: dict[str, str]
+    # Each is a path in a tree.
+    copies: dict[str, str]
+    # The sonames that an archive's users link, of which those that are `bundled` go beside it.
+    sonames: list[str]
+    # Where to look for the headers, outside the repository, that its own headers include.
+    include_dirs: list[str]
+
+
+def no_export() -> Export:
+    return {"texts": {}, "copies": {}, "sonames": [], "include_dirs": []}
 
 
 class Plan(TypedDict):
@@ -419,6 +379,9 @@ class Plan(TypedDict):
     # Whether the images are linked from relocatable code.
     device_linked: bool
     host: Host | None
+    # By soname, all that the host's code may turn out to load.
+    shared: dict[str, SharedLibrary]
+    export: Export
     demangler: Tool | None
     disassembler: Tool | None
     # Of the target's settings that have no effect.

@@ -10,6 +10,7 @@ from pants_gpu.plan.compilers.rustc import RUST
 from pants_gpu.plan.packages.clang_format import CLANG_FORMAT
 from pants_gpu.plan.packages.cuda import CUDA
 from pants_gpu.plan.packages.cutlass import CUTLASS
+from pants_gpu.plan.packages.gcc import GNU
 from pants_gpu.plan.packages.model import tree_owners
 from pants_gpu.plan.packages.rocm import ROCM
 from pants_gpu.plan.platforms.amd import AMD_PLATFORM
@@ -23,7 +24,7 @@ PLATFORMS = {
     "shader": SHADER_PLATFORM,
 }
 
-TOOLCHAINS = {each["scope"]: each for each in [CUDA, ROCM, SHADERC, RUST, CLANG_FORMAT]}
+TOOLCHAINS = {each["scope"]: each for each in [CUDA, ROCM, SHADERC, RUST, CLANG_FORMAT, GNU]}
 
 HEADER_LIBRARIES = {each["name"]: each for each in [CUTLASS]}
 

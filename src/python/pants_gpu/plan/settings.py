@@ -7,18 +7,24 @@ from typing import TypedDict, cast
 
 from pants_gpu.errors import GpuBuildError
 from pants_gpu.plan.flags import Flags, Option, no_flags, route_flags
+from pants_gpu.plan.options.gcc import check_host_flags
 
 
 class Settings(TypedDict):
-    """Each is the BUILD field of that name. A target that lacks the field has the default."""
+    """Each is the BUILD field of that name. A target that lacks the field has the default.
+
+    The `output` of a program or a test is `program`.
+    """
 
     debug_info: str
     defines: list[str]
     fast_math: bool
     flags: list[str]
     heavy: bool
+    host_flags: list[str]
     instantiate: dict[str, str]
     libraries: list[str]
+    link_flags: list[str]
     linkage: str
     lto: bool
     macos_version_min: str
@@ -26,6 +32,7 @@ class Settings(TypedDict):
     metal_std: str
     optimization: str
     output: str
+    public_defines: list[str]
     rdc: bool
     std: str
     target_env: str
@@ -42,8 +49,10 @@ DEFAULTS: Settings = {
     "fast_math": False,
     "flags": [],
     "heavy": False,
+    "host_flags": [],
     "instantiate": {},
     "libraries": [],
+    "link_flags": [],
     "linkage": "dynamic",
     "lto": False,
     "macos_version_min": "",
@@ -51,6 +60,7 @@ DEFAULTS: Settings = {
     "metal_std": "",
     "optimization": "speed",
     "output": "kernels",
+    "public_defines": [],
     "rdc": False,
     "std": "c++17",
     "target_env": "vulkan1.0",
@@ -75,6 +85,15 @@ def _is_identifier(text: str) -> bool:
     return text != "" and text[0] in _LETTERS and text.strip(_LETTERS + "0123456789") == ""
 
 
+def check_defines(label: str, field: str, defines: Sequence[str]) -> None:
+    for define in defines:
+        if not _is_identifier(define.split("=")[0].split("(")[0]) or "\n" in define:
+            raise GpuBuildError(
+                f"{label} has `{define}` in `{field}`.\n"
+                "Write NAME or NAME=value, on one line and without -D."
+            )
+
+
 def checked_settings(
     label: str, fields: Mapping[str, object], options: Sequence[Option]
 ) -> Settings:
@@ -88,12 +107,10 @@ def checked_settings(
             )
     settings = cast(Settings, values)
     settings["rdc"] = settings["rdc"] or settings["lto"]
-    for define in settings["defines"]:
-        if not _is_identifier(define.split("=")[0].split("(")[0]) or "\n" in define:
-            raise GpuBuildError(
-                f"{label} has `{define}` in `defines`.\n"
-                "Write NAME or NAME=value, on one line and without -D."
-            )
+    settings["output"] = "program" if fields.get("is_program") else settings["output"]
+    check_defines(label, "defines", settings["defines"])
+    check_defines(label, "public_defines", settings["public_defines"])
+    check_host_flags(label, settings["host_flags"], settings["link_flags"])
     for name, expression in settings["instantiate"].items():
         is_expression = expression.strip() and not any(c in expression for c in [";", "\n", "#"])
         if not _is_identifier(name) or not is_expression:
@@ -134,7 +151,12 @@ def check_include_dir(label: str, package: str, directory: str) -> None:
 
 
 def links(consumer: Settings, other: Settings) -> bool:
-    """Host code links what has host or relocatable code. Relocatable code links only its like."""
+    """A program links any library, and other host code what has host or relocatable code.
+
+    Relocatable code links only its like.
+    """
+    if "program" in [consumer["output"], other["output"]]:
+        return other["output"] != "program"
     if consumer["output"] != "kernels":
         return other["rdc"] or other["output"] != "kernels"
     return consumer["rdc"] and other["rdc"]
@@ -145,3 +167,9 @@ def as_linked(consumer: Settings, other: Settings) -> Settings:
     # nvcc refuses to optimise at link time what it compiles for a debugger.
     for_debugger = "full" in [consumer["debug_info"], other["debug_info"]]
     return {**other, "lto": consumer["lto"] and other["rdc"] and not for_debugger}
+
+
+def names_linked(settings: Settings) -> list[str]:
+    """What follows each -l of `flags` and `link_flags`."""
+    own = [word[2:] for word in settings["link_flags"] if word.startswith("-l")]
+    return settings["routed"]["libraries"] + own

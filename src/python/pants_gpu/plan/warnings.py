@@ -44,6 +44,10 @@ def _fields(job: Job, compilers: Sequence[Compiler], met: Mapping[str, bool]) ->
     only_nvcc = all(each["name"] in ["nvcc", "ptxas"] for each in compilers)
     if settings["optimization"] == "size" and only_nvcc and not met["host"]:
         reasons.setdefault("optimization", "nvcc cannot optimise device code for size.")
+    if not met["host"]:
+        reasons.update({f: CONDITIONS["host"] for f in ["host_flags", "link_flags"] if values[f]})
+    elif settings["host_flags"] and not compilers:
+        reasons["host_flags"] = why
     if settings["linkage"] == "static" and not (settings["libraries"] and met["host"]):
         reasons["linkage"] = "the target links none of NVIDIA's libraries."
     return reasons

@@ -4,10 +4,8 @@ from __future__ import annotations
 
 import posixpath
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-
-from pants_gpu.plan.packages.nvidia import NVIDIA_LIBRARIES
 
 _FIRST_RENUMBERED_LINE = 1_000_001
 
@@ -27,11 +25,13 @@ _KILLED = re.compile(
 _TOO_NEW = re.compile(
     r"requires (SPIR-V|Vulkan)|current targeted SPIR-V version|not allowed by Vulkan"
 )
-_LIBRARY_HEADER = re.compile(
-    rf"({'|'.join(name for name, each in NVIDIA_LIBRARIES.items() if each['header'])})\w*\.h$"
-)
 _MISSING_HEADER = re.compile(
     r"fatal error: (?:(.+): No such file|'(.+)' file not found)|for header name: (.+)"
+)
+_UNDEFINED = re.compile(
+    r"[Uu]ndefined reference to [`'](.+?)'(?: in '.*)?$|undefined (?:\w+ )?symbol: (.+)"
+    r"|Unresolved extern function '(.+)'",
+    re.MULTILINE,
 )
 
 
@@ -78,6 +78,25 @@ def locate_in_sources(log: str, ptx: str) -> str:
     return _PTX_LINE.sub(locate, log)
 
 
+def link_in_sources(log: str, sources: Mapping[str, str]) -> str:
+    """A linker's words with no path of the sandbox. `sources` are what its inputs are made from."""
+    log = re.sub(
+        r"^collect2: .*\n?|^(?:\S*[/-])?ld: |/proc/self/cwd/(?:\./)?", "", log, flags=re.MULTILINE
+    )
+    log = re.sub(r"\S*\.gpu/\S*/(?=[^/\s]+\.(?:o|a|so)\b)", "", log)
+    log = re.sub(r"(?:\./)?(?:tmpxft\S*|\S*)\.cudafe1\.(?:cpp|stub\.c):(?=\(|\d)", "", log)
+    inputs = r"(?:kernels\.a\()?(?<![\w./-])(k?\d+\.\w+)\b(?:\)(?=:))?"
+    return re.sub(inputs, lambda match: sources.get(match[1]) or match[0], log)
+
+
+def missing_headers(report: str) -> list[str]:
+    return list(dict.fromkeys("".join(groups) for groups in _MISSING_HEADER.findall(report)))
+
+
+def undefined_symbols(report: str) -> list[str]:
+    return list(dict.fromkeys("".join(groups) for groups in _UNDEFINED.findall(report)))
+
+
 def _messages(log: str) -> list[str]:
     """Splits a log so that each message keeps its excerpt and its notes."""
     messages: list[str] = []
@@ -111,18 +130,9 @@ def failure_report(label: str, logs: Sequence[StepLog]) -> str:
     ]
     text = merged(logs)
     lines += ["", text] if text else []
-    for header in dict.fromkeys("".join(groups) for groups in _MISSING_HEADER.findall(text)):
-        if library := _LIBRARY_HEADER.match(header):
-            lines.append(f"\nFor `{header}`, add `{library[1]}` to the target's `libraries`.")
-            continue
+    if re.search(r"nvlink.*Undefined reference|Unresolved extern", text):
         lines.append(
-            f"\nNo target that {label} can see provides `{header}`. Put the file in some "
-            "library's `sources`, then check the path, `include_dirs` and `dependencies`."
-        )
-    if re.search(r"[Uu]ndefined (reference|(\w+ )?symbol)|Unresolved extern", text):
-        lines.append(
-            "\nAdd what defines it to `dependencies` or `libraries`. For device code, both "
-            "libraries must set `rdc=True`."
+            "\nFor device code to cross sources, each of their targets must set `rdc=True`."
         )
     if _TOO_NEW.search(text):
         lines.append("\nThat feature is newer than the target's `target_env`. Raise it.")

@@ -14,6 +14,7 @@ from pants_gpu.sources.languages import COMPILED_BY
 
 
 class ShaderSourcesField(LibrarySourcesField):
+    family = "shader_library"
     compiled_suffixes = COMPILED_BY["shader_library"]
     default = globs(*compiled_suffixes, *HEADER_SUFFIXES, ".hlsli")
     # A program often has `x.vert` beside `x.frag`.

@@ -12,6 +12,8 @@ _INFO = ".nv.info."
 _SIZED = 4
 # The record of a parameter, and that of one in a kernel that has over 4 kB of them.
 _PARAMETER, _LARGE_PARAMETER = 0x17, 0x45
+# In a symbol's `st_other`.
+_IS_ENTRY = 0x10
 
 
 def parameter_places(info: bytes) -> list[tuple[int, int]]:
@@ -36,3 +38,10 @@ def cubin_functions(data: bytes) -> dict[str, list[tuple[int, int]]]:
         for section in open_elf(data).iter_sections()
         if section.name.startswith(_INFO)
     }
+
+
+def kernel_symbols(data: bytes) -> list[str]:
+    table = next(open_elf(data).iter_sections("SHT_SYMTAB"))
+    # pyelftools leaves out that bit.
+    others = table.data()[5::24]
+    return [s.name for s, other in zip(table.iter_symbols(), others) if other & _IS_ENTRY]

@@ -22,7 +22,7 @@ from pants_gpu.signatures.cdecl import (
     closing,
     split_top_level,
 )
-from pants_gpu.signatures.cubin import cubin_functions
+from pants_gpu.signatures.cubin import cubin_functions, kernel_symbols
 from pants_gpu.signatures.model import (
     Facts,
     FoundKernel,
@@ -232,3 +232,26 @@ def cuda_facts(source: str, outputs: Mapping[str, bytes], mentions: Collection[s
     for kernel in kernels:
         kernel["resources"] = usage.get(kernel["symbol"], {})
     return {**no_facts(), "kernels": kernels, "variables": variables}
+
+
+def archive_facts(
+    source: str, outputs: Mapping[str, bytes], mentions: Collection[str] = ()
+) -> Facts:
+    """The kernels that a linked cubin has from a ready-made archive, known by their sizes alone."""
+    if "cubin" not in outputs:
+        return no_facts()
+    places, usage = (
+        cubin_functions(outputs["cubin"]),
+        parse_usage(outputs["usage"].decode(errors="replace")),
+    )
+    kernels = []
+    for symbol in kernel_symbols(outputs["cubin"]):
+        # Its host half registers each by name.
+        if symbol.encode() + b"\0" in outputs["archive"]:
+            given = [
+                PtxParameter("param_0", f"b{8 * size}", size, at, size not in (1, 2, 4, 8))
+                for at, size in places.get(symbol, ())
+            ]
+            kernels.append(_bare_kernel(symbol, source, given))
+            kernels[-1]["resources"] = usage.get(symbol, {})
+    return {**no_facts(), "kernels": kernels}

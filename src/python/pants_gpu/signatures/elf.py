@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import io
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from pants_gpu.errors import GpuBuildError
 
@@ -20,3 +20,18 @@ def open_elf(data: bytes) -> ELFFile:
             "Add `pyelftools` to `[GLOBAL].plugins`."
         ) from None
     return ELFFile(io.BytesIO(data))
+
+
+def dynamic_names(elf: ELFFile) -> tuple[str, list[str]]:
+    """Its soname, if it has one, and those that it loads."""
+    tags: list[Any] = [
+        tag for section in elf.iter_sections("SHT_DYNAMIC") for tag in section.iter_tags()
+    ]
+    own = "".join(tag.soname for tag in tags if tag.entry.d_tag == "DT_SONAME")
+    return own, [tag.needed for tag in tags if tag.entry.d_tag == "DT_NEEDED"]
+
+
+def defined_symbols(elf: ELFFile) -> set[str]:
+    """Those that a shared library offers."""
+    symbols = (each for table in elf.iter_sections("SHT_DYNSYM") for each in table.iter_symbols())
+    return {symbol.name for symbol in symbols if symbol["st_shndx"] != "SHN_UNDEF"}

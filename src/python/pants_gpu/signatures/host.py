@@ -6,6 +6,7 @@ from collections.abc import Collection, Mapping
 
 from pants_gpu.signatures.debug_types import DebugTypes
 from pants_gpu.signatures.dwarf import DwarfTypes
+from pants_gpu.signatures.elf import dynamic_names, open_elf
 from pants_gpu.signatures.model import (
     Facts,
     FoundFunction,
@@ -47,3 +48,9 @@ def host_facts(source: str, outputs: Mapping[str, bytes], mentions: Collection[s
             }
         )
     return {**no_facts(), "functions": functions}
+
+
+def linked_facts(
+    source: str, outputs: Mapping[str, bytes], mentions: Collection[str] = ()
+) -> Facts:
+    return {**no_facts(), "sonames": dynamic_names(open_elf(outputs["file"]))[1]}

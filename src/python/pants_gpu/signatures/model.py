@@ -52,8 +52,10 @@ class Facts(TypedDict):
     functions: list[FoundFunction]
     # Of a shader.
     interface: Interface
+    # Of a shared library or a program: the sonames that it loads.
+    sonames: list[str]
 
 
 def no_facts() -> Facts:
     interface: Interface = {"entry_points": [], "bindings": []}
-    return {"kernels": [], "variables": [], "functions": [], "interface": interface}
+    return {"kernels": [], "variables": [], "functions": [], "interface": interface, "sonames": []}

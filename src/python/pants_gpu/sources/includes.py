@@ -12,7 +12,6 @@ from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from pants_gpu.errors import GpuBuildError
-from pants_gpu.plan.registry import HEADER_LIBRARIES
 
 MAX_SOURCE_BYTES = 64 * 2**20
 # GCC and clang stop there too.
@@ -35,7 +34,6 @@ _HAS_INCLUDE = re.compile(r'__has_include(?:_next)?\s*\(\s*(?:("[^"\n]+"|<[^<>\n
 _TESTED = re.compile(r'\w\s*\(\s*("[^"\n]+"|<[^<>\n]+>)\s*\)')
 _HEADER_NAME = re.compile(r'"[^"]+"|<[^>]+>')
 _PATH_LIKE = re.compile(r'"([^"]+)"|(?<![\w./-])([\w./-]+)')
-_PREFIXES = {name: tuple(each["prefixes"]) for name, each in HEADER_LIBRARIES.items()}
 
 
 @dataclass(frozen=True)
@@ -124,19 +122,14 @@ def matches(
                 return
 
 
-def libraries_with(include: Include) -> set[str]:
-    """The header libraries that may have a file which the repository lacks."""
-    return {name for name, prefixes in _PREFIXES.items() if include.name.startswith(prefixes)}
-
-
 @dataclass(frozen=True)
 class Reach:
     """All that one source may read from the repository."""
 
     files: tuple[str, ...]
     include_dirs: tuple[str, ...]
-    # The header libraries that it includes from.
-    libraries: frozenset[str]
+    # The names that it includes and the repository lacks.
+    outside: frozenset[str]
     computed: bool
 
 
@@ -148,24 +141,24 @@ class IncludeGraph:
 
     def _direct(self, path: str) -> tuple[list[tuple[str, str | None]], set[str]]:
         if path not in self._edges:
-            edges, libraries = [], set()
+            edges, outside = [], set()
             for include in self._scans[path].includes:
                 found = list(matches(include, path, self._search_dirs, self._scans))
                 edges += found
-                libraries |= set() if found else libraries_with(include)
-            self._edges[path] = edges, libraries
+                outside |= set() if found else {include.name}
+            self._edges[path] = edges, outside
         return self._edges[path]
 
-    def certainly_included(self, source: str) -> set[str]:
-        """What it includes whatever the macros are."""
-        pending, seen = [source], {source}
+    def certainly_included(self, source: str) -> tuple[set[str], set[str]]:
+        """What it includes whatever the macros are: files, and names that the repository lacks."""
+        pending, seen, outside = [source], {source}, set()
         for path in pending:
             for include in self._scans[path].certain:
-                found = matches(include, path, self._search_dirs, self._scans)
-                fresh = [file for file, _ in found if file not in seen]
-                seen.update(fresh)
-                pending += fresh
-        return seen - {source}
+                found = [file for file, _ in matches(include, path, self._search_dirs, self._scans)]
+                outside |= set() if found else {include.name}
+                pending += [file for file in found if file not in seen]
+                seen.update(found)
+        return seen - {source}, outside
 
     def tried(self, includer: str) -> Iterator[tuple[Include, str | None, str]]:
         """Where a compiler looks for each include, up to the file that is known, and that too.
@@ -186,7 +179,7 @@ class IncludeGraph:
         depths = dict.fromkeys((source, *(path for path, _ in also)), 0)
         pending = deque(depths)
         used = {directory for _, directory in also}
-        libraries: set[str] = set()
+        outside: set[str] = set()
         computed = False
         while pending:
             path = pending.popleft()
@@ -196,7 +189,7 @@ class IncludeGraph:
                     "includes, which is the limit. Flatten the chain."
                 )
             edges, named = self._direct(path)
-            libraries |= named
+            outside |= named
             computed |= self._scans[path].computed
             used.update(directory for _, directory in edges)
             fresh = {found: depths[path] + 1 for found, _ in edges if found not in depths}
@@ -204,8 +197,8 @@ class IncludeGraph:
             pending.extend(fresh)
         if computed:
             return Reach(
-                tuple(sorted(self._scans)), self._search_dirs, frozenset(libraries), computed
+                tuple(sorted(self._scans)), self._search_dirs, frozenset(outside), computed
             )
         # Leaving out the directories that gave nothing keeps unrelated changes out of the key.
         directories = tuple(directory for directory in self._search_dirs if directory in used)
-        return Reach(tuple(sorted(depths)), directories, frozenset(libraries), computed)
+        return Reach(tuple(sorted(depths)), directories, frozenset(outside), computed)

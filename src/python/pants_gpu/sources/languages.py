@@ -19,6 +19,16 @@ COMPILED_BY = {
     for platform in PLATFORMS.values()
 }
 
+C_FAMILY_SUFFIXES = tuple(
+    {
+        s: None
+        for p in PLATFORMS.values()
+        for c in p["compilers"]
+        if c["is_c_family"]
+        for s in c["suffixes"]
+    }
+)
+
 _MARKERS = {
     suffix: each["marker"].encode()
     for platform in PLATFORMS.values()

@@ -15,10 +15,13 @@ WHOLE_DIRECTORIES = (
     *("cuda/std/", "ext/pb_ds/", "gnu/", "linux/", "nv/", "pstl/", "thrust/", "tr1/"),
 )
 
-# A line that ends in + is a header that another of them includes.
+_OF_GPU_TOOLKITS = ("cooperative_groups/", "crt/", "cub/", "cuda/", "hip/", "nv/", "thrust/")
+
+# A * after a name marks a header of CUDA's, and then a + one that another header includes.
 _LINES = LIST.read_text("utf-8").split()
-_INCLUDED = frozenset(line[:-1] for line in _LINES if line.endswith("+"))
-_ALL = _INCLUDED | frozenset(_LINES)
+_INCLUDED = frozenset(line.rstrip("*+") for line in _LINES if line.endswith("+"))
+_OF_CUDA = frozenset(line.rstrip("*+") for line in _LINES if "*" in line)
+_ALL = frozenset(line.rstrip("*+") for line in _LINES)
 
 # Under an include directory, these match all that `is_included_by_toolchain`.
 INCLUDED_GLOBS = (
@@ -34,3 +37,8 @@ def is_in_toolchain(name: str) -> bool:
 def is_included_by_toolchain(name: str) -> bool:
     """A project's header of such a name is read even if none of its own sources includes it."""
     return name in _INCLUDED or name.startswith(WHOLE_DIRECTORIES)
+
+
+def is_in_gpu_toolkit(name: str) -> bool:
+    """Whether GCC alone lacks it. A release that the list is not made from may have more."""
+    return name in _OF_CUDA or name.startswith((*_OF_GPU_TOOLKITS, "cuda_"))

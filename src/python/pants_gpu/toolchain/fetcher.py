@@ -8,6 +8,7 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
+from pants.backend.python.subsystems.repos import PythonRepos
 from pants.engine.env_vars import CompleteEnvironmentVars
 from pants.engine.internals.session import SessionValues
 from pants.engine.process import Process, ProcessCacheScope
@@ -55,6 +56,8 @@ async def fetcher_environment(session: SessionValues, options: GlobalOptions) ->
 class FetchJob:
     json: str
     description: str
+    # Whether the daemon may give the same answer again. A channel's may change.
+    is_kept: bool = True
 
 
 @dataclass(frozen=True)
@@ -65,20 +68,23 @@ class FetchOutput:
 
 @rule
 async def run_fetch_job(
-    job: FetchJob, environment: FetcherEnvironment, gpu: GpuSubsystem
+    job: FetchJob, environment: FetcherEnvironment, gpu: GpuSubsystem, repos: PythonRepos
 ) -> FetchOutput:
     settings = {"store": STORE, "mirror": gpu.conda_mirror, "retries": gpu.download_retries}
+    wheels = {"indexes": repos.indexes, "find_links": repos.find_links}
     process = Process(
         [sys.executable, "-m", "pants_gpu.fetch"],
         env={
             **environment.variables,
-            "PANTS_GPU_JOB": json.dumps({**json.loads(job.json), **settings}),
+            "PANTS_GPU_JOB": json.dumps({**json.loads(job.json), **settings, "wheels": wheels}),
         },
         append_only_caches=STORE_CACHE,
         description=job.description,
         level=LogLevel.INFO,
         # Its result is in the store, which no cache can vouch for.
-        cache_scope=ProcessCacheScope.PER_RESTART_SUCCESSFUL,
+        cache_scope=ProcessCacheScope.PER_RESTART_SUCCESSFUL
+        if job.is_kept
+        else ProcessCacheScope.PER_SESSION,
     )
     result = await execute_process_in(process, this_machine())
     stderr = result.stderr.decode(errors="replace").strip()

@@ -18,7 +18,7 @@ from pants_gpu.toolchain import trees
 from pants_gpu.toolchain.trees import TreeRequest
 
 _SHIPPED = Path(__file__).parents[1] / "locks"
-_CONDA_PLATFORMS = {
+CONDA_PLATFORMS = {
     Platform.linux_x86_64: "linux-64",
     Platform.linux_arm64: "linux-aarch64",
     Platform.macos_x86_64: "osx-64",
@@ -70,7 +70,7 @@ async def load_lock(request: LockRequest) -> Lock:
 
 
 def component_tree(lock: Lock, platform: Platform, component: str, title: str) -> TreeRequest:
-    return TreeRequest.create(tree_source(lock, _CONDA_PLATFORMS[platform], component), title)
+    return TreeRequest.create(tree_source(lock, CONDA_PLATFORMS[platform], component), title)
 
 
 def rules() -> list[Rule]:

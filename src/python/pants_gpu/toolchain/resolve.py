@@ -78,13 +78,15 @@ async def find_tool(
     chain = TOOLCHAINS[TREE_OWNERS[request.tree]]
     choice = await choice_of(chain["scope"], members)
     if choice.installation:
-        wanted = (await describe_installation(choice.installation)).trees[request.tree]
+        wanted = (await describe_installation(choice.installation)).trees.get(request.tree)
+        if not wanted:
+            return FoundTool(None, f"needs `{request.tree}`, which only a locked toolchain has.")
         return FoundTool(await installed_tree(choice.installation, wanted), wanted.lack)
     lock, tree = await load_lock(choice.lock, **implicitly()), chain["trees"][request.tree]
     if tree["component"] not in lock.components():
         return FoundTool(None, missing_tree(chain, request.tree))
     title = tree["title"].format(lock.version)
-    return FoundTool(component_tree(lock, platform, tree["component"], title))
+    return FoundTool(component_tree(lock, platform, request.tree, title))
 
 
 def rules() -> list[Rule]:

@@ -21,7 +21,21 @@ class GpuSubsystem(Subsystem):
     download_retries = IntOption(default=3, help="How many more times to try a failed download.")
     fail_without_gpu = BoolOption(
         default=False,
-        help="Whether a test that is marked `requires_gpu` fails, where it would be skipped.",
+        help="Whether a test with `requires_gpu` fails, where it would be skipped.",
+    )
+    requirements_lockfile = StrOption(
+        default="3rdparty/native.lock",
+        help=(
+            "The path, from the build root, of the lock that pins each `native_requirement` with "
+            "`conda` or `wheel`. The `gpu-lock` goal writes it."
+        ),
+    )
+    sanitizer = StrOption(
+        default=None,
+        help=(
+            "A tool of compute-sanitizer to run each `cuda_test` that needs a GPU under: "
+            "`memcheck`, `racecheck`, `initcheck` or `synccheck`. What it finds fails the test."
+        ),
     )
     tailor = BoolOption(default=True, help="Whether `tailor` adds targets for GPU sources.")
     max_heavy_compiles = IntOption(

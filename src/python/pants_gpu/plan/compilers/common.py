@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 
-from pants_gpu.plan.model import Artifact, Dependency, Job, Step, Unit, step
+from pants_gpu.plan.dependencies import Dependency
+from pants_gpu.plan.model import Artifact, Job, Step, Unit, step
 from pants_gpu.plan.names import mounts, unique
 from pants_gpu.plan.settings import Settings
 
@@ -13,7 +14,8 @@ HOST = "the host"
 
 def dependencies_of(job: Job, unit: Unit) -> list[Dependency]:
     """In search order. Those that wrap a source in their own headers come last."""
-    every = [*job["dependencies"], *unit["dependencies"]]
+    named = [each["name"] for each in job["dependencies"]]
+    every = job["dependencies"] + [d for d in unit["dependencies"] if d["name"] not in named]
     return sorted(every, key=lambda each: bool(each["includes"]))
 
 
@@ -101,7 +103,9 @@ def main_file(unit: Unit, wrapper: str) -> tuple[str, dict[str, str]]:
 def host_flags(settings: Settings) -> list[str]:
     """What every host compile needs. Signatures are read from -g, and the link strips it."""
     level = {"none": "-O0", "size": "-Os", "speed": "-O2"}[settings["optimization"]]
-    is_given = any(word.startswith("-O") for word in settings["routed"]["host"])
+    is_given = any(
+        word.startswith("-O") for word in settings["routed"]["host"] + settings["host_flags"]
+    )
     flags = ["-fPIC", "-g", "-gno-record-gcc-switches", *([] if is_given else [level])]
     flags.append("-no-canonical-prefixes")
     return flags + (["-Werror"] if settings["warnings_as_errors"] else [])

@@ -15,7 +15,8 @@ from pants_gpu.plan.compilers.common import (
     trees_in,
     unit_step,
 )
-from pants_gpu.plan.model import Dependency, Job, Unit, Work, compiler, output, work
+from pants_gpu.plan.dependencies import Dependency
+from pants_gpu.plan.model import Job, Unit, Work, compiler, output, work
 from pants_gpu.plan.names import mount
 
 
@@ -38,7 +39,7 @@ def _compile(job: Job, unit: Unit) -> Work:
     settings, dependencies = job["settings"], _dependencies(job, unit)
     driver = "gcc" if _is_c(job, unit) else "g++"
     command = [f"{mount(job['toolkit']['host_tree'])}/bin/{driver}", *settings["routed"]["host"]]
-    command += host_flags(settings)
+    command += host_flags(settings) + settings["host_flags"]
     command += _standard(job, unit)
     command += ["-fno-canonical-system-headers", "-frandom-seed=" + unit["path_hash"]]
     command += flags_for("gcc", dependencies) + define_flags(job, unit, dependencies)
@@ -60,5 +61,10 @@ def _editor(job: Job, unit: Unit) -> tuple[list[str], list[Dependency]]:
 
 
 GCC = compiler(
-    "gcc", [".c", ".cc", ".cpp"], _compile, takes=["defines", "optimization", "std"], editor=_editor
+    "gcc",
+    [".c", ".cc", ".cpp"],
+    _compile,
+    takes=["defines", "optimization", "std"],
+    is_c_family=True,
+    editor=_editor,
 )

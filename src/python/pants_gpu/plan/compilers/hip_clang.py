@@ -17,10 +17,10 @@ from pants_gpu.plan.compilers.common import (
     trees_in,
     unit_step,
 )
+from pants_gpu.plan.dependencies import Dependency
 from pants_gpu.plan.model import (
     LOG,
     Artifact,
-    Dependency,
     Image,
     Job,
     Step,
@@ -117,7 +117,7 @@ def _host(job: Job, unit: Unit, device: Work) -> Work:
     rdc = job["settings"]["rdc"]
     command = _clang(job, unit, [each["arch"] for each in job["archs"]])
     command += ["--offload-host-only", "-c", "-o", "unit.o", *host_flags(job["settings"])]
-    command += ["-gdwarf-4", "-fstandalone-debug"]
+    command += ["-gdwarf-4", "-fstandalone-debug", *job["settings"]["host_flags"]]
     # For the host alone, the driver drops -cuid, and two sources then define the same symbols.
     command += ["-Xclang", "-cuid=" + unit["path_hash"]]
     if rdc:
@@ -152,5 +152,6 @@ HIP_CLANG = compiler(
     _compile,
     takes=["defines", "fast_math", "optimization", "std"],
     options=CLANG_OPTIONS,
+    is_c_family=True,
     editor=_editor,
 )

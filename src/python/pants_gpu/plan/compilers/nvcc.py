@@ -21,18 +21,8 @@ from pants_gpu.plan.compilers.common import (
     unit_step,
 )
 from pants_gpu.plan.compilers.ptxas import archs_of, images_from_ptx, nvcc_command
-from pants_gpu.plan.model import (
-    Artifact,
-    Dependency,
-    Job,
-    Step,
-    Unit,
-    Work,
-    compiler,
-    output,
-    step,
-    work,
-)
+from pants_gpu.plan.dependencies import Dependency
+from pants_gpu.plan.model import Artifact, Job, Step, Unit, Work, compiler, output, step, work
 from pants_gpu.plan.names import mounts, unique
 from pants_gpu.plan.options.nvcc import NVCC_OPTIONS
 
@@ -108,6 +98,7 @@ def _reading_step(
     dependencies = dependencies_of(job, unit)
     main, files = main_file(unit, "gpu-instances.cu")
     words = define_flags(job, unit, dependencies) + search_flags(unit, dependencies)
+    words += job["settings"]["host_flags"] if job["for_host"] else []
     # The wrapper of instances takes one of GCC's 200 levels.
     files.update(_reading_files(main, words + (["-fmax-include-depth=201"] if files else [])))
     first = _first_lines(job, unit)
@@ -252,5 +243,6 @@ NVCC = compiler(
     _compile,
     takes=["defines", "fast_math", "max_registers", "optimization", "std"],
     options=NVCC_OPTIONS,
+    is_c_family=True,
     editor=_editor,
 )

@@ -6,10 +6,11 @@ from collections.abc import Mapping, Sequence
 
 from pants_gpu.errors import GpuBuildError
 from pants_gpu.helpers import PROGRAMS
-from pants_gpu.plan.model import Dependency, Need, Toolkit, dependency
-from pants_gpu.plan.names import mount, unique
-from pants_gpu.plan.packages.gcc import GCC_PACKAGES, UNUSED_FILES, gcc_specs
-from pants_gpu.plan.packages.model import Solve, solve, toolchain, tree
+from pants_gpu.plan.dependencies import Dependency, SharedLibrary, dependency, shared_library
+from pants_gpu.plan.model import Toolkit
+from pants_gpu.plan.names import mount, tree_of, unique
+from pants_gpu.plan.packages.gcc import GCC_PACKAGES, GNU_COMPONENTS, LIBC, UNUSED_FILES, gcc_specs
+from pants_gpu.plan.packages.model import Solve, Tree, solve, toolchain, tree
 from pants_gpu.plan.packages.nvidia import NVIDIA_LIBRARIES, libraries_of, library_tree
 from pants_gpu.plan.settings import Settings
 
@@ -24,12 +25,36 @@ LIBRARY_TREES = unique(
 
 
 def _optional_parts() -> dict[str, list[str]]:
-    """The packages of each tree that only some builds fetch."""
-    parts = {"nvvm": ["cuda-nvvm-impl"], "nvdisasm": ["cuda-nvdisasm"], "gomp": ["libgomp"]}
+    """The packages of each component that only some builds fetch."""
+    parts = {
+        "nvvm": ["cuda-nvvm-impl"],
+        "nvdisasm": ["cuda-nvdisasm"],
+        "sanitizer": ["cuda-sanitizer-api"],
+    }
     for name, each in NVIDIA_LIBRARIES.items():
-        both = {"dynamic": each["packages"], "static": each["static_packages"]}
+        both = {"dynamic": unique(each["packages"]), "static": each["static_packages"]}
         parts.update({library_tree(name, how): some for how, some in both.items() if some})
     return parts
+
+
+def _optional_trees() -> dict[str, Tree]:
+    """A library's headers and stubs are one tree, and the large library itself is another."""
+    trees = {name: tree(name, name + " for CUDA {}") for name in _optional_parts()}
+    for each in NVIDIA_LIBRARIES.values():
+        name, packages = each["tree"], each["packages"]
+        if len(packages) == 2:
+            trees[name] = tree(name, f"the headers of {name} for CUDA {{}}", take=packages[1:])
+            trees[name + "-runtime"] = tree(name, name + " for CUDA {}", take=packages[:1])
+    return trees
+
+
+# The channel lacks these for some releases, and any of the same major version will do.
+_BY_MAJOR_VERSION = ["nvml", "sanitizer"]
+
+
+def _optional_solve(name: str, take: list[str], version: str) -> Solve:
+    pin = version.split(".")[0] if name in _BY_MAJOR_VERSION else version
+    return solve(name, ["cuda-version=" + pin, *take], take, True)
 
 
 def _solves(version: str, platform: str) -> list[Solve]:
@@ -43,7 +68,7 @@ def _solves(version: str, platform: str) -> list[Solve]:
     cuda.append("cuda-profiler-api")
     return [
         solve("compiler", [pin, *cuda, *gcc_specs(gcc, platform)], cuda + GCC_PACKAGES),
-        *(solve(name, [pin, *take], take, True) for name, take in _optional_parts().items()),
+        *(_optional_solve(name, take, version) for name, take in _optional_parts().items()),
     ]
 
 
@@ -58,7 +83,10 @@ def cuda_toolkit(
         name: dependency(name, trees=[name], include_dirs=both[0], link_dirs=both[1])
         for name, both in directories.items()
     }
-    components["host"] = components["cuda"]
+    # From CUDA 13 on, Thrust, CUB and libcu++ are in a directory that only nvcc adds by itself.
+    headers = directories["cuda"][0]
+    cccl = [directory + "/cccl" for directory in headers[:1]]
+    components["host"] = {**components["cuda"], "include_dirs": headers + cccl}
     components["nvvm"] = dependency("nvvm", trees=["nvvm"], link_flags=["-nvvmpath=" + nvvm])
     return {"version": version, "archs": list(archs), "components": components, "host_tree": "cuda"}
 
@@ -73,10 +101,7 @@ def _locked_toolkit(version: str, archs: list[str], is_arm: bool) -> Toolkit:
             [home + "/lib" for home in homes],
         )
     toolkit = cuda_toolkit(version, archs, directories, ".gpu/nvvm/nvvm")
-    # The compiler's tree has OpenMP's runtime only as an archive that no shared library can take.
-    toolkit["components"]["openmp"] = dependency(
-        "openmp", trees=["gomp"], link_dirs=[".gpu/gomp/lib"], link_flags=["-l:libgomp.so.1.0.0"]
-    )
+    toolkit["components"].update(GNU_COMPONENTS)
     return toolkit
 
 
@@ -91,10 +116,49 @@ CUDA = toolchain(
         "cuda": tree(
             "compiler", "CUDA {}", {"drop": UNUSED_FILES, "scripts": {"targets/*/bin": _WRAPPERS}}
         ),
-        **{name: tree(name, name + " for CUDA {}") for name in _optional_parts()},
+        "cuda-gcc": tree("compiler", "GCC for CUDA {}", {"drop": UNUSED_FILES}, GCC_PACKAGES),
+        **_optional_trees(),
     },
     _locked_toolkit,
 )
+
+
+def _shared(name: str, toolkit: Toolkit) -> list[SharedLibrary]:
+    library, major = NVIDIA_LIBRARIES[name], toolkit["version"].split(".")[0]
+    home, wheel = library["tree"] or "cuda", library["wheel"]
+    directories = toolkit["components"][home]["link_dirs"]
+    is_locked = any(tree_of(directory) for directory in directories)
+    # From CUDA 13 on, the toolkit's own wheels have no suffix.
+    wheel = (
+        wheel.format(major)
+        if not wheel or "{}" in wheel or int(major) >= 13
+        else f"{wheel}-cu{major}"
+    )
+    runtime = (
+        home + "-runtime" if len(NVIDIA_LIBRARIES.get(home, library)["packages"]) == 2 else home
+    )
+
+    def spelled(patterns: Sequence[str]) -> list[str]:
+        return [pattern.format(major, previous=int(major) - 1) for pattern in patterns]
+
+    def stub(soname: str) -> str:
+        if not is_locked or library["stubs"] is None:
+            return ""
+        return f"{directories[0]}/{library['stubs']}{soname.split('.')[0]}.so"
+
+    return [
+        shared_library(
+            soname,
+            requirement=wheel,
+            tree=runtime if is_locked and wheel else "",
+            loads=[other for other in spelled(library["loads"]) if other != soname],
+            opens=spelled(library["opens"]) if is_locked else [],
+            stub=stub(soname),
+            # An installed toolkit has the library itself, unless that comes with the driver.
+            symbols=library["symbols"] if not stub(soname) and (is_locked or not wheel) else "",
+        )
+        for soname in spelled(library["sonames"])
+    ]
 
 
 def nvidia_library(label: str, name: str, linkage: str, toolkit: Toolkit) -> Dependency:
@@ -104,44 +168,36 @@ def nvidia_library(label: str, name: str, linkage: str, toolkit: Toolkit) -> Dep
         )
     library, home = NVIDIA_LIBRARIES[name], library_tree(name, linkage)
     found = toolkit["components"][home] if home else dependency(name)
-    if linkage == "static":
+    if linkage == "static" and library["wheel"]:
         archives = library["archives"]
         if archives is None:
             raise GpuBuildError(
                 f"{label} asks for a static {name}, which pants-gpu cannot link.\n"
                 'Set `linkage="dynamic"`.'
             )
-        return {**found, "name": name, "link_flags": ["-l" + each for each in archives]}
-    major, wheel = toolkit["version"].split(".")[0], library["wheel"]
-    # From CUDA 13 on, the toolkit's own wheels have no suffix.
-    wheel = wheel.format(major) if "{}" in wheel or int(major) >= 13 else f"{wheel}-cu{major}"
-    sonames = [pattern.format(major, previous=int(major) - 1) for pattern in library["sonames"]]
-    needs: list[Need] = [{"requirement": wheel, "soname": soname} for soname in sonames]
-    flags = ["-l:" + soname for soname in sonames]
-    return {**found, "name": name, "link_flags": flags, "needs": needs}
+        flags = ["-l" + each for each in archives]
+        return {**found, "name": name, "link_flags": flags, "ships": archives}
+    shared = _shared(name, toolkit)
+    flags = ["-l:" + each["soname"] for each in shared]
+    return {**found, "name": name, "link_flags": flags, "shared": shared}
+
+
+def included_library(toolkit: Toolkit, name: str) -> Dependency:
+    return {**nvidia_library("", name, "dynamic", toolkit), "as_needed": True}
 
 
 def cuda_runtime(linked: Sequence[Settings], toolkit: Toolkit) -> list[Dependency]:
     """What a host link takes after its libraries, given the settings of all that it links."""
-    directories = toolkit["components"]["cuda"]["link_dirs"]
     archives = ["cudadevrt"] if any(each["rdc"] for each in linked) else []
     if not any("cudart" in libraries_of(each) and each["linkage"] == "dynamic" for each in linked):
         archives.append("cudart_static")
-    has_driver = any("driver" in libraries_of(each) for each in linked)
-    return [
-        dependency(
-            "runtime",
-            trees=["cuda"],
-            link_dirs=directories,
-            link_flags=["-l" + name for name in archives],
-            ships=archives,
-        ),
-        dependency(
-            "driver",
-            trees=["cuda"],
-            link_dirs=[directory + "/stubs" for directory in directories],
-            link_flags=["-lcuda"] if has_driver else [],
-            needs=[{"requirement": "", "soname": "libcuda.so.1"}] if has_driver else [],
-        ),
-        dependency("libc", link_flags=["-lpthread", "-ldl", "-lrt"]),
-    ]
+    runtime = dependency(
+        "runtime",
+        trees=["cuda"],
+        link_dirs=toolkit["components"]["cuda"]["link_dirs"],
+        link_flags=["-l" + name for name in archives],
+        ships=archives,
+        # Any of them may be loaded by another, or by a requirement.
+        shared=[each for name in NVIDIA_LIBRARIES for each in _shared(name, toolkit)],
+    )
+    return [runtime, LIBC]

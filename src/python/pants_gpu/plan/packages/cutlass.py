@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from pants_gpu.plan.model import dependency
+from pants_gpu.plan.dependencies import dependency
 from pants_gpu.plan.packages.model import HeaderLibrary
 
 CUTLASS: HeaderLibrary = {
@@ -20,4 +20,5 @@ CUTLASS: HeaderLibrary = {
         compile_flags={"nvcc": ["--expt-relaxed-constexpr"]},
         heavy=True,
     ),
+    "libraries": ["cublas", "curand", "driver"],
 }

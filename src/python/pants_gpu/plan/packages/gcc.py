@@ -1,6 +1,12 @@
-"""GCC, binutils and awk as conda-forge packs them. CUDA's and ROCm's toolchains both hold them."""
+"""GCC, binutils and awk as conda-forge packs them. CUDA's and ROCm's toolchains both hold them.
+
+GCC's shared libraries, which few builds link, have a small lock of their own.
+"""
 
 from __future__ import annotations
+
+from pants_gpu.plan.dependencies import dependency, shared_library
+from pants_gpu.plan.packages.model import Solve, solve, toolchain, tree
 
 GCC_PACKAGES = [
     *("gxx_impl_*", "gcc_impl_*", "binutils_impl_*", "ld_impl_*", "sysroot_*", "kernel-headers_*"),
@@ -31,3 +37,40 @@ SYSTEM_LIBRARIES = [
     *("anl", "atomic", "c", "dl", "gcc", "m", "mvec", "pthread", "resolv", "rt"),
     *("stdc++", "util"),
 ]
+
+LIBC = dependency("libc", link_flags=["-lpthread", "-ldl", "-lrt"])
+
+
+def _solves(version: str, platform: str) -> list[Solve]:
+    return [
+        solve("cxx", ["libstdcxx-ng=" + version], ["libstdcxx-ng"]),
+        solve("gomp", ["libgomp"], ["libgomp"]),
+    ]
+
+
+# The version is that of the oldest C++ runtime that a library may meet: Debian 11's.
+GNU = toolchain(
+    "gnu",
+    "GCC's shared libraries",
+    "10.3",
+    _solves,
+    {
+        "cxx": tree("cxx", "the C++ runtime of GCC {}", {"keep": ["lib/libstdc++.so*"]}),
+        "gomp": tree("gomp", "OpenMP's runtime", {"keep": ["lib/libgomp.so*"]}),
+    },
+)
+
+# The components that a locked toolkit has of it. An installed GCC finds its own.
+GNU_COMPONENTS = {
+    "cxx": dependency("cxx", trees=["cxx"], link_flags=[".gpu/cxx/lib/libstdc++.so.6"]),
+    # The compiler's tree has this only as an archive that no shared library can take.
+    "openmp": dependency(
+        "openmp",
+        link_flags=["-l:libgomp.so.1"],
+        shared=[
+            shared_library(
+                "libgomp.so.1", tree="gomp", stub=".gpu/gomp/lib/libgomp.so.1.0.0", bundled=True
+            )
+        ],
+    ),
+}

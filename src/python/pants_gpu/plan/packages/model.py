@@ -9,7 +9,8 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import TypedDict
 
 from pants_gpu.errors import GpuBuildError
-from pants_gpu.plan.model import Dependency, Toolkit
+from pants_gpu.plan.dependencies import Dependency
+from pants_gpu.plan.model import Toolkit
 
 
 class Solve(TypedDict):
@@ -46,10 +47,19 @@ class Tree(TypedDict):
     # For progress messages. {} is the version.
     title: str
     files: Files
+    # Patterns over the names of the component's packages. The tree is made of those that match.
+    take: list[str]
 
 
-def tree(component: str, title: str, files: Files | None = None) -> Tree:
-    return {"component": component, "title": title, "files": files or {"drop": []}}
+def tree(
+    component: str, title: str, files: Files | None = None, take: Sequence[str] = ("*",)
+) -> Tree:
+    return {
+        "component": component,
+        "title": title,
+        "files": files or {"drop": []},
+        "take": list(take),
+    }
 
 
 class Toolchain(TypedDict):
@@ -129,3 +139,5 @@ class HeaderLibrary(TypedDict):
     repository: str
     files: Files
     dependency: Dependency
+    # Those of NVIDIA's libraries that its headers include.
+    libraries: list[str]

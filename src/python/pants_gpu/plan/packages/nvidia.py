@@ -1,6 +1,6 @@
-"""NVIDIA's libraries: what `libraries` may name. To add one, add its entry here and relock.
+"""NVIDIA's libraries, which a source gets by including them. To add one, list it and relock.
 
-Locks, the search for an installed toolkit, help and error messages all read this table.
+Inference, locks, the search for an installed toolkit, help and advice all read this table.
 """
 
 from __future__ import annotations
@@ -9,118 +9,255 @@ from collections.abc import Sequence
 from typing import TypedDict
 
 from pants_gpu.plan.names import unique
-from pants_gpu.plan.settings import Settings
+from pants_gpu.plan.settings import Settings, names_linked
 
 
 class NvidiaLibrary(TypedDict):
-    """In `sonames` and `wheel`, {} is CUDA's major version, and {previous} is one less."""
+    """In a soname or a `wheel`, {} is CUDA's major version, and {previous} is one less."""
 
-    # The tree that has it, or an empty string for the compiler's. A static one ends in -static.
+    # The tree that has its headers, or an empty string for the compiler's.
     tree: str
-    # Its own, then those that it loads.
+    # How its headers' names begin. The first is a whole name, by which an installed one is found.
+    headers: list[str]
+    # The libraries whose headers those include.
+    includes: list[str]
+    # A regular expression that the names of its functions match.
+    symbols: str
     sonames: list[str]
+    # The sonames that each of those loads, and as `tree/pattern` the files that it opens later.
+    loads: list[str]
+    opens: list[str]
+    # The directory under lib/ that has a file to link against, or None if a link makes its own.
+    stubs: str | None
     # What a static link takes, or None if there can be none.
     archives: list[str] | None
+    # Empty for a library that comes with the driver.
     wheel: str
-    # The conda packages of its tree, and of its static one. Libraries that share a tree list
-    # them once.
+    # The conda package of the library and then that of its headers, unless one has all. Libraries
+    # that share a tree list them once.
     packages: list[str]
     static_packages: list[str]
-    # An installed toolkit has its tree if it has this header and its last soname.
-    header: str
+    # Whether its headers come only in a large download.
+    is_large: bool
     # One that may name the directory where it is installed.
     variable: str
 
 
 def _library(
     tree: str,
+    headers: Sequence[str],
+    symbols: str,
     sonames: Sequence[str],
-    archives: list[str] | None,
-    wheel: str,
+    wheel: str = "",
     *,
-    packages: Sequence[str] = (),
+    package: str = "",
+    only_package: str = "",
+    archives: list[str] | None = None,
     static_packages: Sequence[str] = (),
-    header: str = "",
+    includes: Sequence[str] = (),
+    loads: Sequence[str] = (),
+    opens: Sequence[str] = (),
+    stubs: str | None = "stubs/",
+    is_large: bool = False,
     variable: str = "",
 ) -> NvidiaLibrary:
+    """conda-forge has a `package` in three: itself, `-dev` and `-static`."""
+    static = [package + "-static", package + "-dev"] if package and archives else []
     return {
         "tree": tree,
+        "headers": list(headers),
+        "includes": list(includes),
+        "symbols": symbols,
         "sonames": list(sonames),
+        "loads": list(loads),
+        "opens": list(opens),
+        "stubs": stubs,
         "archives": archives,
         "wheel": wheel,
-        "packages": list(packages),
-        "static_packages": list(static_packages),
-        "header": header,
+        "packages": [package, package + "-dev"]
+        if package
+        else [name for name in [only_package] if name],
+        "static_packages": static + list(static_packages),
+        "is_large": is_large,
         "variable": variable,
     }
 
 
+_NPP = ["ial", "icc", "idei", "if", "ig", "im", "ist", "isu", "itc", "s", "c"]
+
 NVIDIA_LIBRARIES = {
     "cublas": _library(
         "cublas",
+        ["cublas_v2.h", "cublas.h", "cublas_api.h", "cublasXt.h"],
+        "^cublas",
         ["libcublas.so.{}", "libcublasLt.so.{}"],
-        ["cublas_static", "cublasLt_static", "culibos"],
         "nvidia-cublas",
-        packages=["libcublas", "libcublas-dev"],
-        static_packages=["libcublas-static", "libcublas-dev"],
-        header="cublasLt.h",
+        package="libcublas",
+        archives=["cublas_static", "cublasLt_static", "culibos"],
+        loads=["libcublasLt.so.{}"],
     ),
     "cublasLt": _library(
-        "cublas", ["libcublasLt.so.{}"], ["cublasLt_static", "culibos"], "nvidia-cublas"
+        "cublas",
+        ["cublasLt.h"],
+        "^cublasLt",
+        ["libcublasLt.so.{}"],
+        "nvidia-cublas",
+        archives=["cublasLt_static", "culibos"],
     ),
-    "cudart": _library("", ["libcudart.so.{}"], [], "nvidia-cuda-runtime"),
+    "cudart": _library(
+        "", [], "^cuda[A-Z]", ["libcudart.so.{}"], "nvidia-cuda-runtime", archives=[], stubs=""
+    ),
     "cudnn": _library(
         "cudnn",
+        [
+            "cudnn.h",
+            "cudnn_adv",
+            "cudnn_backend",
+            "cudnn_cnn",
+            "cudnn_graph",
+            "cudnn_ops",
+            "cudnn_v",
+        ],
+        "^cudnn[A-Z]",
         ["libcudnn.so.9"],
-        None,
         "nvidia-cudnn-cu{}",
-        packages=["libcudnn", "libcudnn-dev"],
-        header="cudnn.h",
+        package="libcudnn",
+        opens=[
+            *(
+                "cudnn-runtime/libcudnn_*.so.9",
+                "cublas-runtime/libcublasLt.so.{}",
+                "cuda/libz.so.1",
+            ),
+            *("nvrtc-runtime/libnvrtc.so.{}", "nvrtc-runtime/libnvrtc-builtins.so.{}.?"),
+        ],
+        stubs=None,
         variable="CUDNN_LIB",
+    ),
+    "cufft": _library(
+        "cufft",
+        ["cufft.h", "cufftXt.h", "cufftw.h", "cudalibxt.h"],
+        "^cufft",
+        ["libcufft.so.{previous}", "libcufftw.so.{previous}"],
+        "nvidia-cufft",
+        package="libcufft",
+        archives=["cufft_static", "culibos"],
+        loads=["libcufft.so.{previous}"],
     ),
     "curand": _library(
         "curand",
+        ["curand.h", "curand_"],
+        "^curand",
         ["libcurand.so.10"],
-        ["curand_static", "culibos"],
         "nvidia-curand",
-        packages=["libcurand", "libcurand-dev"],
-        static_packages=["libcurand-static", "libcurand-dev"],
-        header="curand.h",
+        package="libcurand",
+        archives=["curand_static", "culibos"],
     ),
-    # It is linked last, and always against a stub: see cuda.py.
-    "driver": _library("", [], [], ""),
+    "cusolver": _library(
+        "cusolver",
+        ["cusolverDn.h", "cusolverMg", "cusolverRf", "cusolverSp", "cusolver_common.h"],
+        "^cusolver",
+        ["libcusolver.so.{previous}", "libcusolverMg.so.{previous}"],
+        "nvidia-cusolver",
+        package="libcusolver",
+        loads=["libcublas.so.{}", "libcusparse.so.12"],
+        includes=["cublas", "cusparse"],
+    ),
+    "cusparse": _library(
+        "cusparse",
+        ["cusparse.h", "cusparse_v2.h"],
+        "^cusparse",
+        ["libcusparse.so.12"],
+        "nvidia-cusparse",
+        package="libcusparse",
+        archives=["cusparse_static", "culibos"],
+        loads=["libnvJitLink.so.{}"],
+    ),
+    "driver": _library(
+        "",
+        ["cuda.h", "cudaEGL.h", "cudaGL.h", "cudaProfiler.h", "cudaTypedefs.h"],
+        "^cu[A-Z]",
+        ["libcuda.so.1"],
+    ),
     "nccl": _library(
         "nccl",
+        ["nccl.h", "nccl_device"],
+        "^p?nccl[A-Z]",
         ["libnccl.so.2"],
-        ["nccl_static"],
         "nvidia-nccl-cu{}",
-        packages=["nccl"],
-        header="nccl.h",
+        only_package="nccl",
+        archives=["nccl_static"],
+        opens=["cuda/libstdc++.so.6", "cuda/libgcc_s.so.1"],
+        stubs=None,
+        is_large=True,
+    ),
+    "npp": _library(
+        "npp",
+        ["npp.h", "nppcore.h", "nppdefs.h", "nppi.h", "nppi_", "npps.h", "npps_"],
+        "^npp[isG]",
+        [f"libnpp{part}.so.{{}}" for part in _NPP],
+        "nvidia-npp",
+        package="libnpp",
+        loads=["libnppc.so.{}"],
+    ),
+    "nvjitlink": _library(
+        "nvjitlink",
+        ["nvJitLink.h"],
+        "^(__)?nvJitLink",
+        ["libnvJitLink.so.{}"],
+        "nvidia-nvjitlink",
+        package="libnvjitlink",
+        stubs=None,
+    ),
+    "nvjpeg": _library(
+        "nvjpeg", ["nvjpeg.h"], "^nvjpeg", ["libnvjpeg.so.{}"], "nvidia-nvjpeg", package="libnvjpeg"
+    ),
+    "nvml": _library(
+        "nvml", ["nvml.h"], "^nvml[A-Z]", ["libnvidia-ml.so.1"], only_package="cuda-nvml-dev"
     ),
     "nvrtc": _library(
         "nvrtc",
+        ["nvrtc.h"],
+        "^nvrtc[A-Z]",
         ["libnvrtc.so.{}"],
-        ["nvrtc_static", "nvrtc-builtins_static", "nvptxcompiler_static"],
         "nvidia-cuda-nvrtc",
-        packages=["cuda-nvrtc", "cuda-nvrtc-dev"],
-        static_packages=["cuda-nvrtc-static", "cuda-nvrtc-dev", "libnvptxcompiler-dev_linux-64"],
-        header="nvrtc.h",
+        package="cuda-nvrtc",
+        archives=["nvrtc_static", "nvrtc-builtins_static", "nvptxcompiler_static"],
+        static_packages=["libnvptxcompiler-dev_linux-64"],
+        opens=["nvrtc-runtime/libnvrtc-builtins.so.{}.?"],
+    ),
+    "nvtx": _library(
+        "nvtx", ["nvtx3/nvToolsExt.h", "nvtx3/"], "^nvtx[A-Z]", [], only_package="cuda-nvtx-dev"
     ),
 }
+
+
+def with_included(names: Sequence[str]) -> list[str]:
+    """Those libraries, and the ones whose headers theirs include."""
+    return sorted(
+        unique([*names, *(n for name in names for n in NVIDIA_LIBRARIES[name]["includes"])])
+    )
 
 
 def library_tree(name: str, linkage: str) -> str:
     """An empty string for a library that is in the compiler's tree, or that is unknown."""
     tree = NVIDIA_LIBRARIES[name]["tree"] if name in NVIDIA_LIBRARIES else ""
-    return tree + "-static" if tree and linkage == "static" else tree
+    return (
+        tree + "-static"
+        if tree and linkage == "static" and NVIDIA_LIBRARIES[name]["wheel"]
+        else tree
+    )
 
 
 def named_by_flags(names: Sequence[str]) -> list[str]:
     """Those of the names after -l that are NVIDIA's, as `libraries` spells them."""
-    spelled = [{"cuda": "driver"}.get(name, name) for name in names]
-    return [name for name in spelled if name in NVIDIA_LIBRARIES]
+    stems = {
+        soname.split(".")[0][3:]: name
+        for name in sorted(NVIDIA_LIBRARIES)
+        for soname in NVIDIA_LIBRARIES[name]["sonames"]
+    }
+    return unique([stems[name] for name in names if name in stems])
 
 
 def libraries_of(settings: Settings) -> list[str]:
-    linked = settings["routed"]["libraries"] if settings["output"] != "kernels" else []
+    linked = names_linked(settings) if settings["output"] != "kernels" else []
     return sorted(unique(settings["libraries"] + named_by_flags(linked)))

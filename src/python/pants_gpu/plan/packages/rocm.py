@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from pants_gpu.helpers import PROGRAMS
-from pants_gpu.plan.model import Toolkit, dependency
-from pants_gpu.plan.packages.gcc import GCC_PACKAGES, UNUSED_FILES, gcc_specs
+from pants_gpu.plan.dependencies import dependency, shared_library
+from pants_gpu.plan.model import Toolkit
+from pants_gpu.plan.packages.gcc import GCC_PACKAGES, GNU_COMPONENTS, UNUSED_FILES, gcc_specs
 from pants_gpu.plan.packages.model import Solve, solve, toolchain, tree
 
 LLVM = "19"
@@ -61,14 +62,14 @@ def rocm_toolkit(
             trees=["amdhip"],
             link_dirs=link_dirs,
             link_flags=["-l:" + soname],
-            needs=[{"requirement": "", "soname": soname}],
+            shared=[shared_library(soname)],
         ),
     }
     return {"version": version, "archs": list(archs), "components": components, "host_tree": "gcc"}
 
 
 def _locked_toolkit(version: str, archs: list[str], is_arm: bool) -> Toolkit:
-    return rocm_toolkit(
+    toolkit = rocm_toolkit(
         version,
         archs,
         # Neither a ROCm installation nor the host's C++ library is looked for.
@@ -82,6 +83,8 @@ def _locked_toolkit(version: str, archs: list[str], is_arm: bool) -> Toolkit:
         link_dirs=[".gpu/amdhip/lib"],
         runtime_version=_RUNTIME,
     )
+    toolkit["components"].update(GNU_COMPONENTS)
+    return toolkit
 
 
 _CLANG_FILES = [

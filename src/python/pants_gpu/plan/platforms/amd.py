@@ -8,7 +8,7 @@ from pants_gpu.errors import GpuBuildError
 from pants_gpu.helpers import PROGRAMS
 from pants_gpu.plan.compilers.gcc import GCC
 from pants_gpu.plan.compilers.hip_clang import HIP_CLANG, PRINT_NOTES, bundling
-from pants_gpu.plan.link import linked_images, with_object
+from pants_gpu.plan.device_link import linked_images, with_object
 from pants_gpu.plan.model import (
     LOG,
     Arch,
@@ -129,7 +129,7 @@ def _link(name: str, job: Job, compiled: Work, archives: list[Unit]) -> Work:
 
     if not compiled["relocatable"]:
         return compiled
-    linked = linked_images(name, compiled, link)
+    linked = linked_images(name, compiled, [], link)
     return with_object(linked, _registration_step(linked)) if job["for_host"] else linked
 
 
@@ -143,6 +143,8 @@ AMD_PLATFORM: Platform = {
     "release": lambda request: request["toolkit"]["version"],
     "dependencies": lambda request, settings: [],
     "runtime": lambda request: [request["toolkit"]["components"]["runtime"]],
+    "host_trees": {},
+    "library": None,
     "link": _link,
     "demangler": tool([llvm("llvm-cxxfilt")]),
     "disassembler": tool([llvm("llvm-objdump"), "--disassemble"]),

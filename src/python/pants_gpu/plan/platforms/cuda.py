@@ -8,12 +8,12 @@ from pants_gpu.plan.compilers.hip_clang import HIP_CLANG
 from pants_gpu.plan.compilers.nvcc import NVCC
 from pants_gpu.plan.compilers.ptxas import PTXAS
 from pants_gpu.plan.compilers.rustc import RUSTC
-from pants_gpu.plan.link import archive_inputs, linked_images, with_object
+from pants_gpu.plan.dependencies import Dependency
+from pants_gpu.plan.device_link import archive_inputs, linked_images, with_object
 from pants_gpu.plan.model import (
     LOG,
     Arch,
     Artifact,
-    Dependency,
     Image,
     Job,
     Step,
@@ -24,7 +24,8 @@ from pants_gpu.plan.model import (
     tool,
 )
 from pants_gpu.plan.names import mounts
-from pants_gpu.plan.packages.cuda import cuda_runtime, nvidia_library
+from pants_gpu.plan.packages.cuda import cuda_runtime, included_library, nvidia_library
+from pants_gpu.plan.packages.gcc import LIBC
 from pants_gpu.plan.packages.nvidia import libraries_of
 from pants_gpu.plan.packages.rocm import HIP_ON_NVIDIA
 from pants_gpu.plan.platforms.cuda_archs import resolve_archs
@@ -53,6 +54,8 @@ def _dependencies(request: Request, settings: Settings) -> list[Dependency]:
 
 
 def _runtime(request: Request) -> list[Dependency]:
+    if request["host_only"]:
+        return [LIBC]
     return cuda_runtime([each["settings"] for each in request["libraries"]], request["toolkit"])
 
 
@@ -134,7 +137,7 @@ def _link(name: str, job: Job, compiled: Work, archives: list[Unit]) -> Work:
         made = _link_cubin(job, arch, images, archives)
         return [made], output(made, "unit.cubin"), output(made, LOG)
 
-    return linked_images(name, compiled, link) if job["settings"]["rdc"] else compiled
+    return linked_images(name, compiled, archives, link) if job["settings"]["rdc"] else compiled
 
 
 CUDA_PLATFORM: Platform = {
@@ -147,6 +150,8 @@ CUDA_PLATFORM: Platform = {
     "release": lambda request: request["toolkit"]["version"],
     "dependencies": _dependencies,
     "runtime": _runtime,
+    "host_trees": {"cuda": "cuda-gcc"},
+    "library": included_library,
     "link": _link,
     "demangler": tool([".gpu/cuda/bin/c++filt", "--no-recurse-limit"]),
     "disassembler": tool([".gpu/nvdisasm/bin/nvdisasm", "--print-code"]),

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TypedDict
 
-from pants_gpu.plan.model import Arch, Compiler, Dependency, Job, Tool, Toolkit, Unit, Work
+from pants_gpu.plan.dependencies import Dependency
+from pants_gpu.plan.model import Arch, Compiler, Job, Tool, Toolkit, Unit, Work
 from pants_gpu.plan.settings import Settings
 
 
@@ -33,6 +34,10 @@ class Request(TypedDict):
     version_setting: str
     # Where an archive's users find its headers.
     include_dirs: list[str]
+    # The macros that they are given.
+    public_defines: list[str]
+    # Whether no source uses the toolkit, so that GCC alone can build it.
+    host_only: bool
 
 
 class Platform(TypedDict):
@@ -53,6 +58,10 @@ class Platform(TypedDict):
     dependencies: Callable[[Request, Settings], list[Dependency]]
     # What a host link takes after those.
     runtime: Callable[[Request], list[Dependency]]
+    # The trees that can stand for others in a request that is `host_only`.
+    host_trees: dict[str, str]
+    # Gives one of NVIDIA's libraries, for a source that includes it.
+    library: Callable[[Toolkit, str], Dependency] | None
     # Links the device code of all that was compiled, and of ready-made archives. It takes the
     # target's name and job, and its result stands in place of what it took.
     link: Callable[[str, Job, Work, list[Unit]], Work]

@@ -36,6 +36,8 @@ SHADER_PLATFORM: Platform = {
     "release": lambda request: request["libraries"][0]["settings"]["target_env"],
     "dependencies": lambda request, settings: [],
     "runtime": lambda request: [],
+    "host_trees": {},
+    "library": None,
     "link": _link,
     "demangler": None,
     "disassembler": tool([".gpu/glslc/bin/spirv-dis"]),

@@ -1,0 +1,22 @@
+"""Written by build-support/starlark.py from plan/device_link.py. Edit that."""
+
+load(':plan/model.bzl', 'Artifact', 'Image', 'Object', 'Step', 'Unit', 'Work', 'evidence', 'image', 'merged', 'output', 'source_of', 'work')
+load(':plan/names.bzl', 'unique')
+
+def archive_inputs(archives):
+    return {'{}.a'.format(index): source_of(each) for index, each in enumerate(archives)}
+
+def linked_images(name, compiled, archives, link):
+    works = [work(compiled['steps'], objects=compiled['objects'])]
+    for arch in unique([each['arch'] for each in compiled['relocatable']]):
+        steps, code, usage = link(arch, [i for i in compiled['relocatable'] if i['arch'] == arch])
+        file = '{}.{}.{}'.format(name, arch.replace(':', '_'), code['file'].split('.')[-1])
+        checked = {'cubin': code} if file.endswith('.cubin') else {}
+        found = [evidence(each['source'], arch, each['reader'], dict(each['files']) | {'usage': usage} | dict(checked), each['mentions']) for each in compiled['evidence'] if each['arch'] == arch]
+        found += [evidence(each['source'], arch, 'archive', {'archive': source_of(each), 'usage': usage} | dict(checked)) for each in archives]
+        works.append(work(steps, images=[image('', arch, file, code)], evidence=found))
+    return merged(works)
+
+def with_object(compiled, made):
+    added = {'source': '', 'artifact': output(made, 'unit.o'), 'relocatable': False}
+    return merged([compiled, work([made], objects=[added])])

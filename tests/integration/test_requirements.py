@@ -127,7 +127,7 @@ def test_a_commit_gives_device_headers_which_may_include_nvidias(repo, tmp_path)
     assert list(repo.kernels("src.k/k")) == ["k"]
 
 
-def test_nvidias_libraries_link_from_their_includes_and_only_those_called_are_needed(new_repo):
+def test_nvidias_libraries_link_from_their_includes_and_only_those_called_are_needed(repo):
     called = {
         "cublas_v2.h": "cublasCreate",
         "cudnn.h": "cudnnCreate",
@@ -146,7 +146,6 @@ def test_nvidias_libraries_link_from_their_includes_and_only_those_called_are_ne
     code += [
         "#include <curand.h>\n#include <thrust/version.h>\n#ifdef MANY\n#include <nccl.h>\n#endif"
     ]
-    repo = new_repo()
     repo.write({"src/k/a.cc": "\n".join(code), "src/k/BUILD": "cuda_library(output='shared')"})
     loaded = " ".join(repo.run("package", "src/k").processes)
     assert "Load nccl" not in loaded and "Load cublas for" not in loaded

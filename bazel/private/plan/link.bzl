@@ -71,7 +71,7 @@ def _link_dirs(link, dependencies):
 
 def _export(link, file, dependencies, flags):
     named = _named(dependencies)
-    copies = {'{}/{}'.format(STUBS, e['soname']): e['stub'] for e in named if e['stub'] and (not e['bundled'])}
+    copies = {'{}/{}'.format(STUBS, e['soname']): [e['stub']] for e in named if e['stub'] and (not e['bundled'])}
     headers = list(dependencies) + [link['job']['toolkit']['components']['host']]
     defines = link['public_defines'] + [define for each in dependencies for define in each['defines']]
     return {'texts': package_files(link['name'], file, link['include_dirs'], unique(defines), flags), 'copies': copies, 'sonames': [], 'include_dirs': [d for each in headers for d in each['include_dirs'] if tree_of(d)]}
@@ -100,7 +100,8 @@ def _archive(link):
         flags += ['-lnewer_cxx', '-lstdc++']
     flags.append('-lm')
     export = _export(link, file, dependencies, flags)
-    export['copies'].update({p.split('/')[-1]: p for each in dependencies for p in each['archives']})
+    for path in [path for each in dependencies for path in each['archives']]:
+        export['copies'].setdefault(path.split('/')[-1], []).append(path)
     export['sonames'] = [each['soname'] for each in _named(dependencies)]
     host = {'link_flags': ['-l' + link['name']] + list(flags), 'file': file, 'output': 'static'}
     host['link_dirs'] = ['.', STUBS]

@@ -88,7 +88,9 @@ def nvidia_library(label, name, linkage, toolkit):
         if archives == None:
             fail('{} asks for a static {}, which pants-gpu cannot link.\nSet `linkage="dynamic"`.'.format(label, name))
         flags = ['-l' + each for each in archives]
-        return dict(found) | {'name': name, 'link_flags': flags, 'ships': archives}
+        directories = found['link_dirs'][:1] + toolkit['components']['cuda']['link_dirs'][:1]
+        paths = ['{}/lib{}.a'.format(d, each) for d in directories if tree_of(d) for each in archives]
+        return dict(found) | {'name': name, 'link_flags': flags, 'archives': paths}
     shared = _shared(name, toolkit)
     flags = ['-l:' + each['soname'] for each in shared]
     return dict(found) | {'name': name, 'link_flags': flags, 'shared': shared}

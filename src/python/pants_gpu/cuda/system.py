@@ -58,7 +58,8 @@ def _library_places(found: Candidate, name: str, variables: Mapping[str, str]) -
     if named := variables.get(_LIBRARIES[tree]["variable"], "").rstrip("/"):
         return f"{dirname(named)}/include", named
     header, library = f"{tree}_h", f"{tree}_a" if static else tree
-    return dirname(found.files.get(header, "")), dirname(found.files.get(library, ""))
+    headers = found.files.get(header, "").removesuffix("/" + _LIBRARIES[tree]["headers"][0])
+    return headers, dirname(found.files.get(library, ""))
 
 
 def _installed(found: Candidate, variables: Mapping[str, str]) -> Installed:

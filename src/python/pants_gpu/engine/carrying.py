@@ -132,11 +132,13 @@ async def exported_files(label: str, planned: Planned, plan: Plan) -> list[FileC
     files: list[FileContent | FileEntry] = [
         FileContent(p, text.encode()) for p, text in export["texts"].items()
     ]
-    for name, path in export["copies"].items():
-        digest = await _tree(planned, tree_of(path))
-        assert digest
-        entry = (await libraries_in(LibrariesRequest(digest))).files[path.split("/", 2)[2]]
-        files.append(FileEntry(name, entry.file_digest))
+    for name, paths in export["copies"].items():
+        for path in paths:
+            digest = await _tree(planned, tree_of(path))
+            held = (await libraries_in(LibrariesRequest(digest))).files if digest else {}
+            if entry := held.get(path.split("/", 2)[2]):
+                files.append(FileEntry(name, entry.file_digest))
+                break
     loaded = loaded_with(export["sonames"], plan["shared"])
     files += await shared_files(label, planned, [each for each in loaded if each["bundled"]])
     if planned.included_by_headers:

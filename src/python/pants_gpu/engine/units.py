@@ -12,17 +12,21 @@ from pants.engine.rules import Rule, collect_rules
 from pants.engine.target import Target
 
 from pants_gpu.compat import (
+    ExplicitlyProvidedDependenciesRequest,
     concurrently,
     create_digest,
+    determine_explicitly_provided_dependencies,
     get_digest_contents,
+    implicitly,
     rule,
 )
 from pants_gpu.engine.files import ScannedFile
 from pants_gpu.engine.inference import LibraryIndex
-from pants_gpu.engine.requirements import RequirementIndex
+from pants_gpu.engine.requirements import NativeRequirementTarget, RequirementIndex
 from pants_gpu.engine.target_types import (
     HEADER_SUFFIXES,
     InstantiateField,
+    LibraryDependenciesField,
     LibrarySourcesField,
     PublicDefinesField,
     StdField,
@@ -236,6 +240,19 @@ async def _sources(target: Target, visible: Visible) -> dict[str, dict[str, str]
     return {source: instances.get(source, {}) for source in sorted({*sources, *instances})}
 
 
+async def _named_requirements(members: Iterable[Target], offered: RequirementIndex) -> set[Address]:
+    """Those in `dependencies` are for every source: for the link, or for another's headers."""
+    listed = await concurrently(
+        determine_explicitly_provided_dependencies(
+            ExplicitlyProvidedDependenciesRequest(each[LibraryDependenciesField]), **implicitly()
+        )
+        for each in members
+        if each.get(LibraryDependenciesField).value
+    )
+    found = (offered.requirements.get(address) for each in listed for address in each.includes)
+    return {e.target.address for e in found if e and isinstance(e.target, NativeRequirementTarget)}
+
+
 def _refuse_unsupplied(label: str, headers: Iterable[str], required: Mapping[str, Address]) -> None:
     """Before a toolchain is fetched, only to find that out."""
     for header in sorted(headers):
@@ -260,10 +277,7 @@ async def library_units(
     required = (
         required_for(label, outside, offered, depended_on) if target.has_field(StdField) else {}
     )
-    # One that is named, and that no include leads to, may be for the link or for another.
-    unclaimed = {
-        a for a in depended_on if a not in required.values() and offered.requirements[a].sources
-    }
+    named = await _named_requirements(visible.members, offered) if depended_on else set()
     defines = _public_defines(visible.members)
     digests = await concurrently(create_digest(_sandbox(r, files)) for r in reaches.values())
     units, included = [], set()
@@ -273,7 +287,7 @@ async def library_units(
         certain_files, certain = reached.graph.certainly_included(source)
         _refuse_unsupplied(label, certain, required)
         included |= {path for path in certain_files if not path.endswith(HEADER_SUFFIXES)}
-        used = {required[name] for name in reach.outside if name in required} | unclaimed
+        used = {required[name] for name in reach.outside if name in required} | named
         names = (*reach.outside, *reached.forced)
         vendor = sorted(name for name in names if name not in required and is_from_gpu_vendor(name))
         units.append(

@@ -6,15 +6,28 @@ import asyncio
 import re
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
+from functools import cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from pants_gpu.errors import GpuBuildError
 from pants_gpu.fetch.download import Network, conda_client, without_credentials
 from pants_gpu.fetch.lock import Package
 
+if TYPE_CHECKING:
+    from rattler import Gateway
+
 
 class NotInChannel(GpuBuildError):
     """The channel answered, and has no packages that fit."""
+
+
+@cache
+def _gateway(store: Path) -> Gateway:
+    """It keeps the channel's index in memory, and a lock takes dozens of solves."""
+    from rattler import Gateway
+
+    return Gateway(cache_dir=store / "index", client=conda_client())
 
 
 def solve_specs(
@@ -27,7 +40,6 @@ def solve_specs(
 ) -> dict[Package, list[str]]:
     """The packages of the solution, each with the names of those that it depends on."""
     from rattler import (
-        Gateway,
         GenericVirtualPackage,
         PackageName,
         Version,
@@ -37,14 +49,13 @@ def solve_specs(
 
     # The oldest machine that the tools must run on, whatever this one has.
     machine = {"__glibc": "2.28", "__linux": "4.18", "__unix": "0", "__cuda": "99"}
-    client = conda_client()
     try:
         records = asyncio.run(
             solve(
                 [network.channel_url()],
                 list(specs),
                 constraints=list(constraints),
-                gateway=Gateway(cache_dir=store / "index", client=client),
+                gateway=_gateway(store),
                 platforms=[platform, "noarch"],  # type: ignore[list-item]
                 virtual_packages=[
                     GenericVirtualPackage(PackageName(name), Version(version), "0")

@@ -78,7 +78,7 @@ class Dependency(TypedDict):
     as_needed: bool
     # Those that its `link_flags` name as -l:<soname>, and any that those may load.
     shared: list[SharedLibrary]
-    # The paths of the archives that its `link_flags` name as -l:<file>.
+    # The paths in trees where the archives that its `link_flags` name may be.
     archives: list[str]
     # The names of those that only the linker can find, and that an archive's users need too.
     ships: list[str]

@@ -149,7 +149,9 @@ def _link_dirs(link: Link, dependencies: Sequence[Dependency]) -> list[str]:
 
 def _export(link: Link, file: str, dependencies: Sequence[Dependency], flags: list[str]) -> Export:
     named = _named(dependencies)
-    copies = {f"{STUBS}/{e['soname']}": e["stub"] for e in named if e["stub"] and not e["bundled"]}
+    copies = {
+        f"{STUBS}/{e['soname']}": [e["stub"]] for e in named if e["stub"] and not e["bundled"]
+    }
     headers = [*dependencies, link["job"]["toolkit"]["components"]["host"]]
     defines = link["public_defines"] + [
         define for each in dependencies for define in each["defines"]
@@ -192,9 +194,8 @@ def _archive(link: Link) -> Linked:
         flags += ["-lnewer_cxx", "-lstdc++"]
     flags.append("-lm")
     export = _export(link, file, dependencies, flags)
-    export["copies"].update(
-        {p.split("/")[-1]: p for each in dependencies for p in each["archives"]}
-    )
+    for path in [path for each in dependencies for path in each["archives"]]:
+        export["copies"].setdefault(path.split("/")[-1], []).append(path)
     export["sonames"] = [each["soname"] for each in _named(dependencies)]
     host: Host = {"link_flags": ["-l" + link["name"], *flags], "file": file, "output": "static"}
     host["link_dirs"] = [".", STUBS]

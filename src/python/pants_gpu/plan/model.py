@@ -353,8 +353,8 @@ class Export(TypedDict):
     """What `package` adds to a library's `extras` for other build systems, by the path to write."""
 
     texts: dict[str, str]
-    # Each is a path in a tree.
-    copies: dict[str, str]
+    # Each is the first that exists of some paths in trees.
+    copies: dict[str, list[str]]
     # The sonames that an archive's users link, of which those that are `bundled` go beside it.
     sonames: list[str]
     # Where to look for the headers, outside the repository, that its own headers include.

@@ -122,7 +122,7 @@ class _Adoption:
             if not language:
                 continue
             if directory in alone and all(users[path] == [entry] for path in inner):
-                name = _name(directory or entry.partition(".")[0])
+                name = _name(directory.removesuffix("/src") or entry.partition(".")[0])
                 program = self.wholes[directory] = self._add(
                     f"{language}_binary", directory, name, [entry, *inner]
                 )

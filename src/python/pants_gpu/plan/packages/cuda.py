@@ -176,7 +176,9 @@ def nvidia_library(label: str, name: str, linkage: str, toolkit: Toolkit) -> Dep
                 'Set `linkage="dynamic"`.'
             )
         flags = ["-l" + each for each in archives]
-        return {**found, "name": name, "link_flags": flags, "ships": archives}
+        directories = found["link_dirs"][:1] + toolkit["components"]["cuda"]["link_dirs"][:1]
+        paths = [f"{d}/lib{each}.a" for d in directories if tree_of(d) for each in archives]
+        return {**found, "name": name, "link_flags": flags, "archives": paths}
     shared = _shared(name, toolkit)
     flags = ["-l:" + each["soname"] for each in shared]
     return {**found, "name": name, "link_flags": flags, "shared": shared}

@@ -140,7 +140,6 @@ NVIDIA_LIBRARIES = {
         ["libcufft.so.{previous}", "libcufftw.so.{previous}"],
         "nvidia-cufft",
         package="libcufft",
-        archives=["cufft_static", "culibos"],
         loads=["libcufft.so.{previous}"],
     ),
     "curand": _library(
@@ -169,7 +168,6 @@ NVIDIA_LIBRARIES = {
         ["libcusparse.so.12"],
         "nvidia-cusparse",
         package="libcusparse",
-        archives=["cusparse_static", "culibos"],
         loads=["libnvJitLink.so.{}"],
     ),
     "driver": _library(

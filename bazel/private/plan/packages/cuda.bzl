@@ -29,7 +29,8 @@ _BY_MAJOR_VERSION = ['nvml', 'sanitizer']
 
 def _optional_solve(name, take, version):
     pin = version.split('.')[0] if name in _BY_MAJOR_VERSION else version
-    return solve(name, ['cuda-version=' + pin] + list(take), take, True)
+    exact = ['{}={}'.format(each, version) for each in take if name == 'nvjitlink']
+    return solve(name, ['cuda-version=' + pin] + list(take) + list(exact), take, True)
 
 def _solves(version, platform):
     release = [int(part) for part in version.split('.')[:2] if part.isdigit()]
@@ -60,6 +61,7 @@ def _locked_toolkit(version, archs, is_arm):
     return toolkit
 _WRAPPERS = {'ptxas': PROGRAMS['ptxas.sh'], 'nvlink': PROGRAMS['nvlink.sh']}
 CUDA = toolchain('cuda', 'CUDA', '13.0', _solves, {'cuda': tree('compiler', 'CUDA {}', {'drop': UNUSED_FILES, 'scripts': {'targets/*/bin': _WRAPPERS}}), 'cuda-gcc': tree('compiler', 'GCC for CUDA {}', {'drop': UNUSED_FILES}, GCC_PACKAGES)} | dict(_optional_trees()), _locked_toolkit)
+_OF_GCC = ['cuda/libgcc_s.so.1', 'cuda/libstdc++.so.6']
 
 def _shared(name, toolkit):
     library, major = (NVIDIA_LIBRARIES[name], toolkit['version'].split('.')[0])
@@ -76,7 +78,7 @@ def _shared(name, toolkit):
         if not is_locked or library['stubs'] == None:
             return ''
         return '{}/{}{}.so'.format(directories[0], library['stubs'], soname.split('.')[0])
-    return [shared_library(soname, requirement=wheel, tree=runtime if is_locked and wheel else '', loads=[other for other in spelled(library['loads']) if other != soname], opens=spelled(library['opens']) if is_locked else [], stub=stub(soname), symbols=library['symbols'] if not stub(soname) and (is_locked or not wheel) else '') for soname in spelled(library['sonames'])]
+    return [shared_library(soname, requirement=wheel, tree=runtime if is_locked and wheel else '', loads=[other for other in spelled(library['loads']) if other != soname], opens=spelled(library['opens']) + _OF_GCC if is_locked and library['tree'] else [], stub=stub(soname), symbols=library['symbols'] if not stub(soname) and (is_locked or not wheel) else '') for soname in spelled(library['sonames'])]
 
 def nvidia_library(label, name, linkage, toolkit):
     if name not in NVIDIA_LIBRARIES:

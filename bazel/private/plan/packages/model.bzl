@@ -34,5 +34,5 @@ def tree_owners(chains):
 
 def missing_tree(chain, name):
     fix = 'Set `linkage="dynamic"`' if name.endswith('-static') else 'Do without it'
-    return "needs `{}`, which this {} release's lock lacks.\n{}, or lock a release that has it with `pants gpu-lock`.".format(name, chain['title'], fix)
+    return "needs `{}`, which this {} release's lock lacks.\n{}, or lock a release that has it with `pants gpu-lock --toolchain={}`.".format(name, chain['title'], fix, chain['scope'])
 HeaderLibrary = dict

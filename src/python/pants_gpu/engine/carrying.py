@@ -83,7 +83,7 @@ async def shared_files(
         if not found:
             raise GpuBuildError(
                 f"{label} loads {soname}, which the toolchain's lock lacks.\n"
-                "Write the lock again with `pants gpu-lock`."
+                "Write the lock again with `pants gpu-lock --toolchain=cuda`."
             )
         files[soname] = found[min(found)]
         for tree, _, pattern in (opened.partition("/") for opened in each["opens"]):

@@ -70,7 +70,8 @@ class Lock:
             raise GpuBuildError(
                 f"The lock {self.origin} has no `{component}` for {platform}. It has it for: "
                 f"{', '.join(held) or 'no platform'}.\n"
-                f"Write a lock that does with `pants gpu-lock --platforms={platform}`."
+                f"Write a lock that does with `pants gpu-lock --platforms={platform}`, and its "
+                "scope as `--toolchain`."
             )
         return chosen
 
@@ -93,7 +94,8 @@ def parse_lock(content: bytes, origin: str) -> Lock:
     except (LookupError, TypeError, ValueError) as error:
         cause = f"it has no {error}" if isinstance(error, KeyError) else str(error)
         raise GpuBuildError(
-            f"The lock {origin} cannot be read: {cause}.\nWrite it again with `pants gpu-lock`."
+            f"The lock {origin} cannot be read: {cause}.\n"
+            "Write it again with `pants gpu-lock`, and its scope as `--toolchain`."
         ) from None
 
 

@@ -13,6 +13,7 @@ _NOISE = re.compile(
     r"""\s*$ | (ptxas|nvlink)\ info | \s+\d+\ bytes\ stack\ frame | Remark:\ The\ warnings\ can
     | \d+\ (catastrophic\ )?(error|warning)s?\ (detected|generated|and) | [cC]ompilation\ terminated
     | warning:\ \d+\ warnings?\ emitted | error:\ aborting\ due\ to | For\ more\ information
+    | .*,\ needed\ by\ \S*/stubs/\S*,\ not\ found
     | ptxas\ fatal\s*:\ Ptx\ assembly\ aborted | (In\ file\ included|\s+)\ from\ .*[:,]$""",
     re.VERBOSE,
 )
@@ -80,6 +81,7 @@ def locate_in_sources(log: str, ptx: str) -> str:
 
 def link_in_sources(log: str, sources: Mapping[str, str]) -> str:
     """A linker's words with no path of the sandbox. `sources` are what its inputs are made from."""
+    log = "\n".join(line for line in log.splitlines() if not _NOISE.match(line))
     log = re.sub(
         r"^collect2: .*\n?|^(?:\S*[/-])?ld: |/proc/self/cwd/(?:\./)?", "", log, flags=re.MULTILINE
     )

@@ -54,7 +54,9 @@ _BY_MAJOR_VERSION = ["nvml", "sanitizer"]
 
 def _optional_solve(name: str, take: list[str], version: str) -> Solve:
     pin = version.split(".")[0] if name in _BY_MAJOR_VERSION else version
-    return solve(name, ["cuda-version=" + pin, *take], take, True)
+    # A later release fits too, but its header calls functions that this one's wheel lacks.
+    exact = [f"{each}={version}" for each in take if name == "nvjitlink"]
+    return solve(name, ["cuda-version=" + pin, *take, *exact], take, True)
 
 
 def _solves(version: str, platform: str) -> list[Solve]:
@@ -123,6 +125,10 @@ CUDA = toolchain(
 )
 
 
+# NVIDIA's libraries load these, which a machine that has only glibc lacks.
+_OF_GCC = ["cuda/libgcc_s.so.1", "cuda/libstdc++.so.6"]
+
+
 def _shared(name: str, toolkit: Toolkit) -> list[SharedLibrary]:
     library, major = NVIDIA_LIBRARIES[name], toolkit["version"].split(".")[0]
     home, wheel = library["tree"] or "cuda", library["wheel"]
@@ -152,7 +158,7 @@ def _shared(name: str, toolkit: Toolkit) -> list[SharedLibrary]:
             requirement=wheel,
             tree=runtime if is_locked and wheel else "",
             loads=[other for other in spelled(library["loads"]) if other != soname],
-            opens=spelled(library["opens"]) if is_locked else [],
+            opens=spelled(library["opens"]) + _OF_GCC if is_locked and library["tree"] else [],
             stub=stub(soname),
             # An installed toolkit has the library itself, unless that comes with the driver.
             symbols=library["symbols"] if not stub(soname) and (is_locked or not wheel) else "",

@@ -122,7 +122,7 @@ def missing_tree(chain: Toolchain, name: str) -> str:
     fix = 'Set `linkage="dynamic"`' if name.endswith("-static") else "Do without it"
     return (
         f"needs `{name}`, which this {chain['title']} release's lock lacks.\n"
-        f"{fix}, or lock a release that has it with `pants gpu-lock`."
+        f"{fix}, or lock a release that has it with `pants gpu-lock --toolchain={chain['scope']}`."
     )
 
 

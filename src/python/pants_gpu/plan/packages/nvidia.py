@@ -184,7 +184,6 @@ NVIDIA_LIBRARIES = {
         "nvidia-nccl-cu{}",
         only_package="nccl",
         archives=["nccl_static"],
-        opens=["cuda/libstdc++.so.6", "cuda/libgcc_s.so.1"],
         stubs=None,
         is_large=True,
     ),

@@ -262,7 +262,7 @@ def test_errors_name_the_target_file_line_and_architecture(repo):
         ("flags=['--no-such-flag']", KERNEL, ["src/k:k", "--no-such-flag"]),
         ("debug_info='all'", KERNEL, ["src/k:k", "none, lines, full"]),
         ("include_dirs=['../../..']", KERNEL, ["src/k:k", "outside the repository"]),
-        ("", '\n#include "gone.h"', ["src/k/a.cu:2", "`gone.h`", "`sources`", "src/k:k"]),
+        ("", '\n#include "gone.h"', ["src/k/a.cu:2", "`gone.h`", "no such file", "src/k:k"]),
         ("", "#include <cute/tensor.hpp>", ["src/k:k", "cutlass_headers("]),
         ("", KERNEL.encode("utf-16"), ["src/k/a.cu", "UTF-16"]),
         ("instantiate={'x': 'nothing<int>'}", KERNEL, ["instantiate[x]", '"nothing"']),

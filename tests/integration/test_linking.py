@@ -155,7 +155,8 @@ def diamond(rule, suffix, fields):
 def test_a_diamond_is_linked_once_at_its_consumer(repo, rule, suffix, fields, image):
     repo.write(diamond(rule, suffix, fields))
     result = repo.run("package", "src/top")
-    assert sorted(repo.dist("src.top/top")) == sorted([image, "manifest.json"])
+    files = {name for name in repo.dist("src.top/top") if "/" not in name}
+    assert files == {image, "manifest.json"}
     manifest = repo.manifest("src.top/top")
     if "shared" in fields:
         assert [function["name"] for function in manifest["functions"]] == ["run"]

@@ -181,7 +181,6 @@ def test_a_wheels_libraries_are_locked_by_name_and_travel_in_a_wheel(repo, vendo
     assert str(tmp_path) not in (repo.root / "3rdparty/native.lock").read_text()
     repo.run(links, "package", "src/uses:dist")
     (wheel,) = (repo.root / "dist").glob("uses-*.whl")
-    assert (
-        output(sys.executable, "-c", "import uses; print(uses.f())", env={"PYTHONPATH": str(wheel)})
-        == "42\n"
-    )
+    python, pip = clean_environment(tmp_path / "venv")
+    output(*pip, "install", "--no-index", wheel)
+    assert output(python, "-c", "import uses; print(uses.f())") == "42\n"

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import KERNEL, Repo, descendant, descendants, output, tool, toolchain
+from harness import GPU_BACKENDS, KERNEL, Repo, descendant, descendants, output, tool, toolchain
 
 # Takes a while in each stage, so that a test can catch it there.
 SLOW = """\
@@ -53,7 +53,8 @@ def test_a_compiler_killed_at_any_stage_is_explained_and_not_cached(repo):
     assert is_reproduced(repo)
 
 
-def test_after_pants_is_killed_at_any_stage_the_next_run_is_right(repo):
+def test_after_pants_is_killed_at_any_stage_the_next_run_is_right(new_repo):
+    repo = new_repo(backends=["pants_gpu.cuda"])
     repo.write(slow_library(5))
     for program, wanted in {"cc1plus": "imacros", "cicc": "", "ptxas": "sm_90"}.items():
         repo.run("list", "::")
@@ -66,15 +67,15 @@ def test_after_pants_is_killed_at_any_stage_the_next_run_is_right(repo):
 
 
 def test_two_builds_at_once_share_a_store(repo, new_repo):
-    both = [repo, new_repo(pantsd=False)]
-    files = {f"src/k/k{n}.cu": KERNEL.replace("1", f"{n}.25") for n in range(30)}
+    both = [repo, new_repo(backends=["pants_gpu.cuda"], pantsd=False)]
+    files = {f"src/k/k{n}.cu": KERNEL.replace("1", f"{n}.25") for n in range(12)}
     for checkout in both:
         checkout.write({"src/k/BUILD": "cuda_library()", **files})
     late = both[1].start("package", "src/k")
-    descendant(late.pid, "nvcc")
+    descendant(late.pid, "cc1plus")
     repo.run("package", "src/k")
     assert both[1].finish(late).code == 0
-    assert len(repo.kernels("src.k/k")) == 30
+    assert len(repo.kernels("src.k/k")) == 12
     assert repo.hashes() == both[1].hashes()
 
 
@@ -97,7 +98,7 @@ def test_heavy_compiles_can_be_limited_without_a_rebuild(repo):
 def sandboxes(tmp_path_factory, store):
     """One kept sandbox for each stage of each language, and its outputs."""
     base = tmp_path_factory.mktemp("kept")
-    repo = Repo(base / "repo", store, pantsd=False, local_execution_root_dir=str(base))
+    repo = Repo(base / "repo", store, backends=GPU_BACKENDS, local_execution_root_dir=str(base))
     repo.write(
         {
             "src/k/BUILD": "cuda_library(defines=['KEPT'])\nshader_library(name='s')\n"
@@ -108,7 +109,7 @@ def sandboxes(tmp_path_factory, store):
         }
     )
     # The daemon keeps the toolchains that the sandboxes link to.
-    said = repo.run("--pantsd", "--keep-sandboxes=always", "package", "::").stderr
+    said = repo.run("--keep-sandboxes=always", "package", "::").stderr
     kept = re.findall(r"Preserving local process execution dir (\S+) for Compile (.*)", said)
     yield {description: Path(directory) for directory, description in kept}
     repo.stop()

@@ -56,6 +56,8 @@ def test_only_a_compile_downloads_and_a_bad_download_is_named(repo, tmp_path):
         assert requests == []
         message = repo.fail(*options, "package", "src/k")
         assert "404" in message and "[gpu].conda_mirror" in message
+        assert len(re.findall(r"Fetching CUDA 13.0.* \(\d+\.\d MB\)", message)) == 1
+        assert "[INFO] Completed: Download" not in message
         (package,) = set(requests)
         (tmp_path / package[1:]).parent.mkdir()
         (tmp_path / package[1:]).write_bytes(b"cut short")

@@ -151,7 +151,7 @@ def test_a_dependency_keeps_its_own_architectures(repo):
                 """,
         }
     )
-    assert ("h.cu", "sm_90a", "object") in repo.run("package", "src/k").compiled
+    assert ("h.cu", "sm_90a", "cubin") in repo.run("package", "src/k").compiled
 
 
 def test_host_and_link_flags_take_effect(repo):

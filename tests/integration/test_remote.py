@@ -10,7 +10,7 @@ from pathlib import Path
 
 import tomllib
 
-from harness import CHECKOUT, DEAD_MIRROR, KERNEL, Server, descendant
+from harness import CHECKOUT, DEAD_MIRROR, GPU_BACKENDS, KERNEL, Server, descendant
 
 FILES = {
     "src/k/BUILD": """\
@@ -97,7 +97,8 @@ def test_a_failing_cache_never_gives_wrong_bytes(repo, new_repo, tmp_path):
         return repo.hashes()
 
     def checkout(name):
-        made = new_repo(name, own_store=True, remote_cache_rpc_timeout_millis=300)
+        options = {"backends": GPU_BACKENDS, "remote_cache_rpc_timeout_millis": 300}
+        made = new_repo(name, own_store=True, **options)
         made.write({**sources(1), "pants.ci.toml": documented("A remote cache", server)})
         return made
 

@@ -2,7 +2,7 @@
 
 import os
 
-from harness import DEAD_MIRROR, KERNEL, LAUNCHER
+from harness import DEAD_MIRROR, GPU_BACKENDS, KERNEL, LAUNCHER
 
 FILES = {
     "src/k/BUILD": """\
@@ -68,6 +68,7 @@ def test_checkouts_that_share_nothing_give_the_same_bytes(repo, new_repo, tmp_pa
         "a much longer path/é",
         own_store=True,
         pants=LAUNCHER,
+        backends=GPU_BACKENDS,
         pantsd=False,
         local_execution_root_dir=str(tmp_path),
     )

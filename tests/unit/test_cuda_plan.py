@@ -17,7 +17,7 @@ def plan(archs=("sm_90",), unit=(), **settings):
 
 
 def command(planned, step):
-    return planned["steps"][step]["commands"][-1 if step == PTX else 0]
+    return next(words for words in planned["steps"][step]["commands"] if "awk" not in words[0])
 
 
 def test_a_cubin_and_its_ptx_share_one_compile():
@@ -40,6 +40,7 @@ def test_steps_use_only_their_own_tools_and_earlier_outputs(debug_info):
     steps = plan(["sm_80", "compute_90", "sm_90a"], debug_info=debug_info)["steps"]
     for step in steps.values():
         for words in step["commands"]:
+            words = words[5:] if words[0] == "/bin/sh" else words
             assert words[0].split("/bin/")[0] in step["tools"]
             assert not any(word.startswith("/") for word in words if "\n" not in word)
         for artifact in step["inputs"].values():
@@ -75,9 +76,9 @@ def test_defines_and_paths_stay_text_and_reach_no_command_line():
 
 
 def test_an_awkward_source_path_reaches_no_command_line():
-    steps = plan(unit={"path": "a b/$x,y;.cu"})["steps"]
-    assert not set("$; ") & set("".join(steps[PTX]["commands"][-1]))
-    assert steps[PREPROCESS]["files"]["gpu-unit.cu"] == '"a b/$x,y;.cu"\n'
+    planned = plan(unit={"path": "a b/$x,y;.cu"})
+    assert not set("$; ") & set("".join(command(planned, PTX)[5:]))
+    assert planned["steps"][PREPROCESS]["files"]["gpu-unit.cu"] == '"a b/$x,y;.cu"\n'
 
 
 def test_sources_of_one_name_get_different_seeds():
@@ -96,6 +97,23 @@ def test_an_instance_is_blamed_on_its_name_in_the_build_file():
     step = plan(unit={"instantiate": {"f32": "scale<float>"}})["steps"][PREPROCESS]
     assert '#line 1 "instantiate[f32]"' in step["files"]["gpu-instances.cu"]
     assert "&scale<float>;" in step["files"]["gpu-instances.cu"]
+
+
+def test_ptx_that_nothing_assembles_is_checked_where_it_is_made():
+    assert plan(["compute_90"])["steps"][PTX]["commands"][-1][0].endswith("/ptxas")
+    assert not plan(["compute_90", "sm_90"])["steps"][PTX]["commands"][-1][0].endswith("/ptxas")
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [{"host_flags": ["-g"]}, {"flags": ["-Xcompiler=--coverage"]}, {"debug_info": "lines"}],
+)
+def test_host_code_that_records_its_lines_is_not_renumbered(setting):
+    for path in ("src/k.cu", "src/k.cc"):
+        steps = plan(unit={"path": path}, output="shared", **setting)["steps"]
+        assert not any(step["line_table"] for step in steps.values())
+        steps = plan(unit={"path": path}, output="shared")["steps"]
+        assert steps["k/the-host.object"]["line_table"]
 
 
 def test_ready_made_ptx_is_checked_and_shipped_as_it_is():

@@ -94,7 +94,7 @@ def stages_with(word, flags, **kind):
         (
             ["-Xcompiler", "-mark"],
             {"output": "shared"},
-            {"a/sm_90.object", "b/the-host.object", "link"},
+            {"a/the-host.object", "b/the-host.object", "link"},
         ),
         (["-Xlinker=-mark"], {"output": "shared"}, {"link"}),
         (["-Xnvlink", "-mark"], {"rdc": True}, {"sm_90.link"}),

@@ -64,6 +64,66 @@ def test_text_that_can_see_its_lines_is_not_renumbered(awk, line):
     assert (made["unit.cup"], made["lines.txt"]) == (text, "")
 
 
+HOST_TEXT = [
+    *("", "int a;", "#pragma pack(1)", "# 40", '# 7 "k.cu"', '# 9 "k.cu" 3', '# 3 "h.cuh"'),
+    *('# 5 ".gpu/x.h" 3', "#if 0\n# 70\n{ body; }\n#endif", "#define M \\\n\nint m;"),
+    '#if 0\n# 2 "other.h"\n#if 0\nb;\n#endif\nc;\n#endif',
+]
+
+
+def located(text, table=()):
+    """Each line of code that GCC finds, with its file and line."""
+    found, place = [], None
+    for line in output(toolchain() / "bin/g++", "-E", "-xc++", "-", input=text).splitlines():
+        if line.startswith("# "):
+            place = [line.split()[2], int(line.split()[1])]
+            continue
+        if line.strip():
+            number = int(table[place[1] - 1000001]) if place[1] > 1000000 else place[1]
+            found.append((place[0], number, line))
+        place[1] += 1
+    return found
+
+
+@settings(max_examples=30, deadline=None)
+@given(st.lists(st.sampled_from(HOST_TEXT), max_size=10))
+def test_host_text_is_what_gcc_would_see_at_the_same_lines(awk, parts):
+    text = '# 1 "k.cu"\n' + "".join(f"{part}\n" for part in [*parts, "int z;"])
+    made = awk("host_text.awk", [text])
+    assert "body" not in made["unit.cpp"]
+    assert located(made["unit.cpp"], made["lines.txt"].split()) == located(text)
+
+
+@pytest.mark.parametrize("line", ["int a = __builtin_LINE();", 'auto a = R"(\n#if 0\n)";'])
+def test_host_text_that_can_see_its_lines_is_kept_whole(awk, line):
+    text = f'# 1 "k.cu"\n\n{line}\n#if 0\nbody;\n#endif\n'
+    made = awk("host_text.awk", [text])
+    assert (made["unit.cpp"], made["lines.txt"]) == (text, "")
+
+
+def test_a_stub_loses_what_follows_the_kernels_bodies(awk):
+    callback = "static void __nv_cudaEntityRegisterCallback( void **__T{0}) {{ f(__T{0}); }}\n"
+    made = awk("stable_stub.awk", ['# 6 "a.cu"\nint __T4;\n' + callback.format(23)])
+    assert made["unit.stub"] == "int __T4;\n" + callback.format(0)
+
+
+def test_only_one_of_nvccs_commands_runs_with_its_variables_and_our_output(tmp_path):
+    planned = """\
+nvcc warning : mind
+#$ WHERE=/bin
+#$ "$WHERE/echo" first -o "a"
+#$ "$WHERE/echo" second "two words" * "--image3=x" -o "b" last
+#$ "$WHERE/echo" second again
+"""
+    nvcc = install(tmp_path / "nvcc", f"#!/bin/sh\ncat >&2 <<'END'\n{planned}END\n")
+    ran = shell("only.sh", "* second *", "-o c", nvcc)
+    assert (ran.stdout, ran.stderr) == ("second two words * last -o c\n", "nvcc warning : mind\n")
+    lacking = shell("only.sh", "* third *", "", nvcc)
+    assert lacking.returncode == 1 and "no command like * third *" in lacking.stderr
+    refused = shell("only.sh", "*", "", toolchain() / "bin/nvcc", "--no-such-flag")
+    assert refused.returncode == 1 and "--no-such-flag" in refused.stderr
+
+
 def test_a_prelude_is_split_into_its_text_and_its_own_macros(awk):
     text = '# 0 "<built-in>"\n#define GIVEN 1\n# 5 "a.h" 1 3\nint a;\n#define OWN 2\nint b;\n'
     made = awk("split_prelude.awk", [text])
@@ -74,7 +134,7 @@ def test_a_prelude_is_split_into_its_text_and_its_own_macros(awk):
 @settings(max_examples=20, deadline=None)
 @given(st.lists(st.text("a#\n\x01%").map(lambda text: text + "\n"), min_size=1, max_size=3))
 def test_joining_keeps_every_byte(awk, texts):
-    assert awk("join.awk", texts)["unit.cup"] == "".join(texts)
+    assert awk("join.awk", texts, "-v", "made=both")["both"] == "".join(texts)
 
 
 def test_each_name_that_objects_ask_for_is_defined_once(awk):

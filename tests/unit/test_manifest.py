@@ -19,7 +19,8 @@ def facts(outputs):
 
 def manifest(*images):
     listed = [{"source": f"{s}.cu", "arch": a, "file": f"{s}.{a}.cubin"} for s, a, _ in images]
-    plan = {"platform": "cuda", "toolkit": "13.0", "evidence": listed, "host": None}
+    evidence = [{**image, "reader": "cuda"} for image in listed]
+    plan = {"platform": "cuda", "toolkit": "13.0", "evidence": evidence, "host": None}
     found = [facts(outputs) for *_, outputs in images]
     return build_manifest("src:k", plan, listed, found, DEMANGLED)
 

@@ -1,6 +1,6 @@
 """Written by build-support/starlark.py from plan/device_link.py. Edit that."""
 
-load(':plan/model.bzl', 'Artifact', 'Image', 'Object', 'Step', 'Unit', 'Work', 'evidence', 'image', 'merged', 'output', 'source_of', 'work')
+load(':plan/model.bzl', 'Artifact', 'Image', 'Step', 'Unit', 'Work', 'evidence', 'host_object', 'image', 'merged', 'output', 'source_of', 'work')
 load(':plan/names.bzl', 'unique')
 
 def archive_inputs(archives):
@@ -18,5 +18,4 @@ def linked_images(name, compiled, archives, link):
     return merged(works)
 
 def with_object(compiled, made):
-    added = {'source': '', 'artifact': output(made, 'unit.o'), 'relocatable': False}
-    return merged([compiled, work([made], objects=[added])])
+    return merged([compiled, work([made], objects=[host_object('', output(made, 'unit.o'))])])

@@ -58,14 +58,13 @@ def _host_link(request, jobs, built, archives):
     link = {'name': request['name'], 'job': job, 'objects': [each for index, each in enumerate(objects) if not on_demand[index]], 'on_demand': [each for index, each in enumerate(objects) if on_demand[index]], 'archives': archives, 'dependencies': list(included) + list(named) + list(PLATFORMS[request['platform']]['runtime'](request)), 'user': user, 'include_dirs': request['include_dirs'], 'public_defines': request['public_defines']}
     linked = link_host(link)
     own = built['objects'][:len(jobs[0][1])] if job['settings']['output'] == 'shared' else []
-    functions = [evidence(o['source'], 'host', 'host', {'object': o['artifact']}) for o in own]
+    functions = [evidence(o['source'], 'host', 'host', {'object': o['typed']}) for o in own]
     linked['work'] = merged([work(built['steps'], evidence=functions), linked['work']])
     return (linked, user['warnings'])
 
 def _archs_in(built, job):
     holders = [each['arch'] for each in built['images']]
-    if job['for_host']:
-        holders = [arch for each in built['steps'] for arch in each['arch'].split(', ')]
+    holders += [arch for each in built['objects'] for arch in each['archs']]
     held = {arch: True for arch in holders}
     return [each['arch'] for each in job['archs'] if each['arch'] in held]
 
@@ -75,6 +74,7 @@ def plan_library(request):
     archives = [unit for each in request['libraries'] for unit in each['units'] if _is_archive(unit)]
     compiled = merged([_compiler(request, its, unit)['compile'](its, unit) for its, units in jobs for unit in units])
     built = platform['link'](request['name'], job, compiled, archives)
+    archs = _archs_in(built, job)
     compilers = [_compiler(request, job, unit) for unit in jobs[0][1]]
     warnings = unused_settings(job, compilers, request['libraries'][0]['settings']['lto'])
     linked = {'work': built, 'host': None, 'shared': {}, 'export': no_export()}
@@ -84,7 +84,7 @@ def plan_library(request):
         warnings += more
     elif job['settings']['output'] == 'program':
         fail('{} has nothing to compile.\nName its code in `sources`.'.format(request['label']))
-    return {'platform': platform['name'], 'toolkit': platform['release'](request), 'archs': _archs_in(built, job), 'steps': ordered_steps(built['steps']), 'images': built['images'], 'evidence': built['evidence'], 'extras': built['extras'], 'device_linked': job['settings']['rdc'] and (not job['for_host']), 'host': linked['host'], 'shared': linked['shared'], 'export': linked['export'], 'demangler': platform['demangler'], 'disassembler': platform['disassembler'], 'warnings': warnings}
+    return {'platform': platform['name'], 'toolkit': platform['release'](request), 'archs': archs, 'steps': ordered_steps(built['steps']), 'images': built['images'], 'evidence': built['evidence'], 'extras': built['extras'], 'device_linked': job['settings']['rdc'] and (not job['for_host']), 'host': linked['host'], 'shared': linked['shared'], 'export': linked['export'], 'demangler': platform['demangler'], 'disassembler': platform['disassembler'], 'warnings': warnings}
 EditorCommand = dict
 
 def _moved(dependency, places):

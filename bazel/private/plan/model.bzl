@@ -36,6 +36,9 @@ Evidence = dict
 def evidence(source, arch, reader, files, mentions=()):
     return {'source': source, 'arch': arch, 'reader': reader, 'files': dict(files), 'mentions': list(mentions)}
 Object = dict
+
+def host_object(source, artifact, *, archs=(), relocatable=False, typed=None):
+    return {'source': source, 'artifact': artifact, 'archs': list(archs), 'relocatable': relocatable, 'typed': typed or artifact}
 Work = dict
 
 def work(steps=(), *, images=(), evidence=(), extras=None, relocatable=(), objects=()):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 import shutil
 import signal
@@ -11,7 +12,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from builds.measuring import CHECKOUT, free_port, run, tool
-from builds.workloads import Workload
+from builds.simulation import Steps
+from builds.workloads import HEADER_SUFFIXES, Workload
 
 JOBS = len(os.sched_getaffinity(0))
 PANTS = os.environ.get("PANTS_GPU_TEST_PANTS", str(CHECKOUT / "pants"))
@@ -26,6 +28,7 @@ class Builder:
     def write(self, files: dict[str, str]) -> None:
         for name, text in files.items():
             path = self.sources / name
+            path.parent.mkdir(parents=True, exist_ok=True)
             if not path.exists() or path.read_text() != text:
                 path.write_text(text)
 
@@ -36,12 +39,19 @@ class Builder:
     def build(self) -> object:
         raise NotImplementedError
 
+    def warm_up(self) -> None:
+        """Starts daemons and loads toolchains."""
+
+    def steps(self) -> Steps:
+        """Those that the last build ran, if the builder tells."""
+        return {}
+
     def close(self) -> None:
         pass
 
     def flags(self) -> list[str]:
         if not self.workload.uses_cutlass:
-            return []
+            return list(self.workload.flags)
         headers = tool("cutlass-4.3.5", "cutlass-releases") / "include"
         return ["--expt-relaxed-constexpr", f"-isystem={headers}"]
 
@@ -70,24 +80,52 @@ class CMake(Builder):
         programs = [tool("cmake") / "bin", tool("compiler", "cuda-13.0") / "bin"]
         return {**os.environ, "PATH": ":".join([*map(str, programs), os.environ["PATH"]])}
 
+    def lists(self) -> list[str]:
+        """Host code is built as ours is: optimised, and position-independent."""
+        workload = self.workload
+        flags = " ".join(self.flags())
+        lines = ["cmake_minimum_required(VERSION 3.27)", "project(k CUDA CXX)"]
+        lines.append(f'add_compile_options("$<$<COMPILE_LANGUAGE:CUDA>:SHELL:{flags}>")')
+        directories = [f"src/k/{each}" for each in workload.include_dirs]
+        lines.append(f"include_directories({' '.join(directories)})")
+        lines.append("include_directories(SYSTEM ${CMAKE_CUDA_TOOLKIT_INCLUDE_DIRECTORIES})")
+        if workload.has_host_code:
+            lines += ["add_compile_options(-O2)", "set(CMAKE_POSITION_INDEPENDENT_CODE ON)"]
+        for each in workload.targets:
+            kind = {"kernels": "OBJECT", "program": ""}.get(each.output, each.output.upper())
+            sources = " ".join(f'"src/k/{path}"' for path in each.sources)
+            lines.append(f"add_{'library' if kind else 'executable'}({each.name} {kind} {sources})")
+            properties = f"CUDA_STANDARD 17 CXX_STANDARD 17 {self.properties}"
+            lines.append(f"set_target_properties({each.name} PROPERTIES {properties})")
+        return lines
+
     def configure(self, archs: list[str]) -> None:
         cuda = tool("compiler", "cuda-13.0")
-        (self.root / "CMakeLists.txt").write_text(
-            "cmake_minimum_required(VERSION 3.27)\nproject(k CUDA)\nfile(GLOB sources src/k/*.cu)\n"
-            "add_library(k OBJECT ${sources})\n"
-            f"target_compile_options(k PRIVATE {' '.join(self.flags())})\n"
-            f"set_target_properties(k PROPERTIES CUDA_STANDARD 17 {self.properties})\n"
-        )
+        (self.root / "CMakeLists.txt").write_text("\n".join([*self.lists(), ""]))
         settings = {
-            "COMPILER": cuda / "bin/nvcc",
-            "HOST_COMPILER": cuda / "bin/g++",
-            "ARCHITECTURES": ";".join(f"{arch}-real" for arch in archs),
+            "CXX_COMPILER": cuda / "bin/g++",
+            "CUDA_COMPILER": cuda / "bin/nvcc",
+            "CUDA_HOST_COMPILER": cuda / "bin/g++",
+            "CUDA_ARCHITECTURES": ";".join(f"{arch}-real" for arch in archs),
         }
-        words = [f"-DCMAKE_CUDA_{name}={value}" for name, value in settings.items()]
+        words = [f"-DCMAKE_{name}={value}" for name, value in settings.items()]
         run("cmake", "-GNinja", "-S.", "-Bout", *words, cwd=self.root, env=self.environment())
 
     def build(self) -> None:
-        run("ninja", "-Cout", f"-j{JOBS}", cwd=self.root, env=self.environment())
+        self.said = run("ninja", "-Cout", f"-j{JOBS}", cwd=self.root, env=self.environment())
+
+    def steps(self) -> Steps:
+        """In Ninja's log, the last line for a file counts. A link waits for its own objects."""
+        rows = [
+            line.split("\t") for line in (self.root / "out/.ninja_log").read_text().splitlines()
+        ]
+        seconds = {row[3]: (int(row[1]) - int(row[0])) / 1000 for row in rows[1:]}
+        made = [path for path in seconds if f" {path}\n" in self.said]
+        names = {path: Path(path).stem.removeprefix("lib") for path in made}
+        return {
+            path: (seconds[path], [o for o in made if f"/{names[path]}.dir/" in o and o != path])
+            for path in made
+        }
 
 
 class CMakeFatbin(CMake):
@@ -95,7 +133,7 @@ class CMakeFatbin(CMake):
 
 
 class Sccache(CMake):
-    properties = "CUDA_COMPILER_LAUNCHER sccache"
+    properties = "CUDA_COMPILER_LAUNCHER sccache CXX_COMPILER_LAUNCHER sccache"
 
     def __init__(self, root: Path, workload: Workload) -> None:
         super().__init__(root, workload)
@@ -111,9 +149,9 @@ class Sccache(CMake):
 
 
 class Pants(Builder):
-    """Packages the library: its cubins, fatbins and manifest."""
+    """Packages the workload's targets."""
 
-    target = "src/k"
+    target = "src/k:"
 
     def __init__(self, root: Path, workload: Workload, plugin: bool = True) -> None:
         super().__init__(root, workload)
@@ -134,13 +172,42 @@ class Pants(Builder):
         )
 
     def configure(self, archs: list[str]) -> None:
-        self.write({"BUILD": f"cuda_library(archs={[f'sm_{arch}' for arch in archs]})\n"})
+        workload = self.workload
+        headers = f"sources={['**/*' + suffix for suffix in HEADER_SUFFIXES]}"
+        lines = [
+            f"cuda_library(name='headers', {headers}, include_dirs={[*workload.include_dirs]})"
+        ]
+        for each in workload.targets:
+            start = "binary(" if each.output == "program" else f"library(output={each.output!r}, "
+            lines.append(
+                f"cuda_{start}name={each.name!r}, sources={each.sources}, "
+                f"flags={[*workload.flags]}, archs={[f'sm_{arch}' for arch in archs]})"
+            )
+        self.write({"BUILD": "\n".join([*lines, ""])})
+
+    def warm_up(self) -> None:
+        header = "cutlass/version.h" if self.workload.uses_cutlass else "cuda_runtime.h"
+        (self.root / "src/warm").mkdir()
+        (self.root / "src/warm/a.cu").write_text(f"#include <{header}>\n__global__ void k() {{}}")
+        (self.root / "src/warm/BUILD").write_text("cuda_library(archs=['sm_80'])")
+        self.pants("package", "src/warm")
 
     def pants(self, *arguments: str) -> str:
         return run(PANTS, *arguments, cwd=self.root)
 
     def build(self) -> str:
-        return self.pants("package", self.target)
+        self.said = self.pants("package", self.target)
+        return self.said
+
+    def steps(self) -> Steps:
+        """The log says which ran. To the report, which is a later run, all are cached."""
+        report = self.root / ".timings.json"
+        self.pants("gpu-report", "--timings", "--format=json", f"--output-file={report}", "src/k:")
+        return {
+            s["id"]: (s["seconds"], s["after"])
+            for s in json.loads(report.read_text())["steps"]
+            if f"Compile {s['source'] or 'a library'} for {s['arch']} ({s['stage']})" in self.said
+        }
 
     def daemon(self) -> int | None:
         return next((int(path.read_text()) for path in self.root.glob(".p*/**/pantsd/pid")), None)
@@ -156,6 +223,16 @@ class PantsPex(Pants):
     """Packages a program that imports the library."""
 
     target = "src:main"
+
+    def warm_up(self) -> None:
+        super().warm_up()
+        (self.root / "src/warm.py").write_text("")
+        with (self.root / "src/BUILD").open("a") as build:
+            build.write("pex_binary(name='warm', entry_point='warm.py')\n")
+        self.pants("package", "src:warm")
+
+    def steps(self) -> Steps:
+        return {}
 
 
 BUILDERS: dict[str, type[Builder]] = {

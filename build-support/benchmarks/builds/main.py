@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import argparse
 import random
+import re
+import shlex
 import subprocess
 import sys
 import tempfile
@@ -14,36 +16,37 @@ from pathlib import Path
 from statistics import median
 
 from builds.builders import BUILDERS, Bare, Builder, Pants, PantsPex
+from builds.directory import from_directory
 from builds.measuring import CHECKOUT, free_port, timed, wait_for
 from builds.scale import measure_scale
-from builds.workloads import HEADERS, SHARED_HEADER, WORKLOADS, Workload
+from builds.simulation import makespan
+from builds.workloads import WORKLOADS, Workload
 
 ARCHS = ["80", "86", "89", "90"]
-Times = dict[str, dict[str, list[tuple[float, float]]]]
+CORES = [16, 64]
+# By row and column: the wall and CPU seconds of each repeat, or just the wall's if simulated.
+Times = dict[str, dict[str, list[tuple[float, ...]]]]
 
 
 def changes(workload: Workload, salt: int) -> Iterator[tuple[str, dict[str, str], list[str]]]:
-    yield "cold", workload.files(salt), ARCHS
+    files, header = workload.cold(salt), workload.header
+    yield "cold", files, ARCHS
     yield "no-op", {}, ARCHS
-    yield "comment in a header", {SHARED_HEADER: f"// {salt}\n{HEADERS[SHARED_HEADER]}"}, ARCHS
-    yield "edit one kernel", {"k0.cu": workload.kernel(0, salt + 1)}, ARCHS
+    yield "comment in a header", {header: f"{files[header]}\n// {salt}\n"}, ARCHS
+    yield "edit one kernel", workload.edit(salt), ARCHS
     yield "add an architecture", {}, [*ARCHS, "87"]
-
-
-def warm_up(builder: Builder) -> None:
-    """Starts daemons and loads toolchains, with one source."""
-    builder.write({**HEADERS, "k0.cu": builder.workload.kernel(0, 1)})
-    builder.configure(ARCHS[:1])
-    builder.build()
 
 
 def build_checked(builder: Builder, change: str) -> None:
     said = str(builder.build())
-    if change.startswith("comment") and ("(ptx)" in said or "Building" in said):
+    if change.startswith("comment") and re.search(r"\((ptx|object)\)|Building", said):
         sys.exit("A comment edit ran the compiler, or rebuilt the PEX.")
+    if change.startswith("edit") and "(object)" in said:
+        sys.exit("An edit to a kernel's body compiled host code.")
 
 
 def from_remote_cache(root: Path, workload: Workload, repeats: int, times: Times) -> None:
+    """The first checkout fills the cache. Each starts Pants, with an empty store."""
     port = free_port()
     serve = [str(CHECKOUT / "build-support/remote-server"), "cache", str(port)]
     server = subprocess.Popen(serve, stdout=subprocess.DEVNULL)
@@ -53,17 +56,15 @@ def from_remote_cache(root: Path, workload: Workload, repeats: int, times: Times
     try:
         wait_for(port, server)
         for number in range(repeats + 1):
-            for name, kind in {"pants": Pants, "pants-pex": PantsPex}.items():
-                with closing(kind(root / f"remote-{name}-{number}", workload)) as checkout:
-                    checkout.write(workload.files(2))
-                    checkout.configure(ARCHS)
-                    said: list[str] = []
-                    command = [*options, "package", checkout.target]
-                    took = timed(lambda: said.append(checkout.pants(*command)))  # noqa: B023
-                if number:
-                    if 'description: "Compile' in said[0]:
-                        sys.exit("A compiler ran in spite of the remote cache.")
-                    times["fresh checkout, remote cache"][name].append(took)
+            with closing(Pants(root / f"remote-{number}", workload)) as checkout:
+                checkout.write(workload.cold(2))
+                checkout.configure(ARCHS)
+                said: list[str] = []
+                command = [*options, "package", checkout.target]
+                took = timed(lambda: said.append(checkout.pants(*command)))  # noqa: B023
+            if number and 'description: "Compile' in said[0]:
+                sys.exit("A compiler ran in spite of the remote cache.")
+            times[f"fresh checkout, {'warm' if number else 'empty'} cache"]["pants"].append(took)
     finally:
         server.terminate()
         server.wait()
@@ -71,14 +72,13 @@ def from_remote_cache(root: Path, workload: Workload, repeats: int, times: Times
 
 def measure(root: Path, workload: Workload, names: list[str], repeats: int) -> Times:
     times: Times = defaultdict(lambda: defaultdict(list))
+    simulated = []
     with ExitStack() as stack:
         builders = {n: stack.enter_context(closing(BUILDERS[n](root / n, workload))) for n in names}
-        plain = stack.enter_context(closing(PantsPex(root / "plain", workload, plugin=False)))
-        plain.build()
         for builder in builders.values():
-            warm_up(builder)
+            builder.warm_up()
         for _ in range(repeats):
-            for change, files, archs in changes(workload, random.randrange(10**9)):
+            for change, files, archs in changes(workload, 2 * random.randrange(10**8)):
                 for name, builder in builders.items():
                     if change == "cold" or not isinstance(builder, Bare):
                         builder.write(files)
@@ -86,35 +86,65 @@ def measure(root: Path, workload: Workload, names: list[str], repeats: int) -> T
                         took = timed(lambda: build_checked(builder, change))  # noqa: B023
                         times[change][name].append(took)
                         print(f"{change}, {name}: {took[0]:.2f} s", file=sys.stderr)
-            times["no-op"]["pants, no plugin"].append(timed(plain.build))
+                        simulated.append((change, name, builder.steps()))
+        if "pants-pex" in names:
+            plain = stack.enter_context(closing(PantsPex(root / "plain", workload, plugin=False)))
+            plain.build()
+            times["no-op"]["pants, no plugin"] = [timed(plain.build) for _ in range(repeats)]
+    # A builder takes as long around its steps as it does when it has none.
+    for cores in CORES:
+        for change, name, steps in filter(lambda each: each[2], simulated):
+            idle = median(wall for wall, _ in times["no-op"][name])
+            times[f"{change}, simulated on {cores}"][name].append((idle + makespan(steps, cores),))
     return times
 
 
 def table(times: Times) -> str:
     names = list(dict.fromkeys(name for row in times.values() for name in row))
-    lines = [["Wall (CPU) seconds", *names], ["---"] * (len(names) + 1)]
+    lines = [["Wall (CPU) seconds", *names, "pants / cmake"], ["---"] * (len(names) + 2)]
     for change, row in times.items():
         medians = {name: tuple(map(median, zip(*samples))) for name, samples in row.items()}
-        cells = ("{:.2f} ({:.1f})".format(*medians[name]) if name in row else "" for name in names)
-        lines.append([change, *cells])
+        cells = {
+            name: f"{wall:.2f}" + "".join(f" ({each:.1f})" for each in cpu)
+            for name, (wall, *cpu) in medians.items()
+        }
+        both = "pants" in row and "cmake" in row and change != "no-op"
+        share = f"{medians['pants'][0] / medians['cmake'][0]:.2f}" if both else ""
+        lines.append([change, *(cells.get(name, "") for name in names), share])
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 
-def main() -> None:
+def _arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="benchmark", description=__doc__)
     parser.add_argument("--workloads", nargs="+", choices=WORKLOADS, default=list(WORKLOADS))
-    parser.add_argument("--builders", nargs="+", choices=BUILDERS, default=list(BUILDERS))
+    parser.add_argument("--builders", nargs="+", choices=BUILDERS, help="by default, all that fit")
     parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--remote", action="store_true", help="also time fresh checkouts")
     parser.add_argument("--scale", nargs="+", type=int, help="instead, measure these many sources")
-    arguments = parser.parse_args()
+    own = parser.add_argument_group("your own sources, in place of the workloads")
+    own.add_argument("--directory", type=Path, help="each directory in it is a library or program")
+    own.add_argument("--sources", nargs="+", default=["**/*"], help="globs for those to compile")
+    own.add_argument("--include-dirs", nargs="+", default=["."], help="relative to --directory")
+    own.add_argument("--flags", type=shlex.split, default=[], help="nvcc's, as --flags='-a -b'")
+    own.add_argument("--edit", default="", help="the source to edit, if not the longest")
+    return parser.parse_args()
+
+
+def main() -> None:
+    given = _arguments()
+    workloads = {name: WORKLOADS[name] for name in given.workloads}
+    if given.directory:
+        own = (given.directory, given.sources, given.include_dirs, given.flags, given.edit)
+        workloads = {"directory": from_directory(*own)}
     with tempfile.TemporaryDirectory() as scratch:
-        if arguments.scale:
-            return measure_scale(Path(scratch), arguments.scale)
-        for name in arguments.workloads:
-            root, workload = Path(scratch, name), WORKLOADS[name]
-            times = measure(root, workload, arguments.builders, arguments.repeats)
-            if workload.uses_cutlass and "pants" in arguments.builders:
-                from_remote_cache(root, workload, arguments.repeats, times)
+        if given.scale:
+            return measure_scale(Path(scratch), given.scale)
+        for name, workload in workloads.items():
+            fit = ["cmake", "pants", "cmake-sccache"] if workload.has_host_code else list(BUILDERS)
+            root = Path(scratch, name)
+            times = measure(root, workload, given.builders or fit, given.repeats)
+            if given.remote:
+                from_remote_cache(root, workload, given.repeats, times)
             print(f"\n{name}\n\n{table(times)}", flush=True)
 
 

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+HEADER_SUFFIXES = (".cuh", ".h", ".hpp", ".inl")
 SHARED_HEADER = "index.cuh"
 HEADERS = {
     SHARED_HEADER: """\
@@ -61,17 +62,74 @@ __global__ void gemm{number}(half_t* a, half_t* b, float* c, int m, int n, int k
 """
 
 
+def launcher(number: int, salt: int) -> str:
+    return f"""#include <cstdio>
+#include <vector>
+{small_kernel(number, salt)}
+extern "C" int launch{number}_{salt // 2}(const float* x, float* total, int n, int parts) {{
+  std::vector<int> starts;
+  for (int part = 0; part <= parts; part++) starts.push_back(long(n) * part / parts);
+  for (int part = 0; part < parts; part++)
+    kernel{number}<<<64, 256>>>(x + starts[part], total, starts[part + 1] - starts[part]);
+  const cudaError_t error = cudaGetLastError();
+  if (error) fprintf(stderr, "%s:%d: %s\\n", __FILE__, __LINE__, cudaGetErrorString(error));
+  return error;
+}}
+"""
+
+
+def cutlass_launcher(number: int, salt: int) -> str:
+    return f"""{cutlass_kernel(number, salt)}
+extern "C" int launch{number}_{salt // 2}(half_t* a, half_t* b, float* c, int m, int n, int k) {{
+  using Shape = Tiled::Mma::Shape;
+  const dim3 grid((m + Shape::kM - 1) / Shape::kM, (n + Shape::kN - 1) / Shape::kN);
+  gemm{number}<<<grid, Tiled::kThreadCount, sizeof(Tiled::SharedStorage)>>>(a, b, c, m, n, k);
+  return cudaGetLastError();
+}}
+"""
+
+
+@dataclass(frozen=True)
+class Target:
+    name: str
+    # A library's `output`, or "program".
+    output: str
+    sources: list[str]
+
+
 @dataclass(frozen=True)
 class Workload:
-    count: int
-    kernel: Callable[[int, int], str]
+    """Each change is from an even salt to the files that it writes."""
+
+    targets: list[Target]
+    cold: Callable[[int], dict[str, str]]
+    edit: Callable[[int], dict[str, str]]
+    # The one that gets a comment.
+    header: str
+    uses_cutlass: bool = False
+    flags: Sequence[str] = ()
+    include_dirs: Sequence[str] = ()
 
     @property
-    def uses_cutlass(self) -> bool:
-        return self.kernel is cutlass_kernel
-
-    def files(self, salt: int) -> dict[str, str]:
-        return {**HEADERS, **{f"k{n}.cu": self.kernel(n, salt) for n in range(self.count)}}
+    def has_host_code(self) -> bool:
+        return self.targets[0].output != "kernels"
 
 
-WORKLOADS = {"small": Workload(24, small_kernel), "cutlass": Workload(4, cutlass_kernel)}
+def _generated(count: int, source: Callable[[int, int], str], output: str) -> Workload:
+    """The next salt after an even one changes a kernel's body, and no host code."""
+    names = [f"k{number}.cu" for number in range(count)]
+    return Workload(
+        [Target("k", output, names)],
+        lambda salt: {**HEADERS, **{name: source(n, salt) for n, name in enumerate(names)}},
+        lambda salt: {names[0]: source(0, salt + 1)},
+        SHARED_HEADER,
+        uses_cutlass=source in (cutlass_kernel, cutlass_launcher),
+    )
+
+
+WORKLOADS = {
+    "small": _generated(24, small_kernel, "kernels"),
+    "cutlass": _generated(4, cutlass_kernel, "kernels"),
+    "launchers": _generated(16, launcher, "shared"),
+    "cutlass-launchers": _generated(4, cutlass_launcher, "shared"),
+}

@@ -48,9 +48,23 @@ def main_file(unit, wrapper):
         return (as_argument(unit['source']), {})
     return (wrapper, {wrapper: '#include "{}"\n{}'.format(unit['source'], unit['instances'])})
 
-def host_flags(settings):
+def given_to_gcc(settings):
+    return settings['routed']['host'] + settings['host_flags']
+
+def code_flags(settings):
     level = {'none': '-O0', 'size': '-Os', 'speed': '-O2'}[settings['optimization']]
-    is_given = any([word.startswith('-O') for word in settings['routed']['host'] + settings['host_flags']])
-    flags = ['-fPIC', '-g', '-gno-record-gcc-switches'] + list([] if is_given else [level])
-    flags.append('-no-canonical-prefixes')
+    is_given = any([word.startswith('-O') for word in given_to_gcc(settings)])
+    return ['-fPIC'] + list([] if is_given else [level])
+
+def host_flags(settings):
+    has_debug_info = settings['output'] == 'shared' or settings['debug_info'] != 'none'
+    flags = code_flags(settings) + (['-g'] if has_debug_info else [])
+    flags += ['-gno-record-gcc-switches', '-no-canonical-prefixes']
     return flags + (['-Werror'] if settings['warnings_as_errors'] else [])
+_RECORD_LINES = ('-g', '-fsanitize', '--coverage', '-fprofile', '-ftest-coverage')
+
+def renumbers(job):
+    settings = job['settings']
+    if job['for_host'] and any([word.startswith(_RECORD_LINES) for word in given_to_gcc(settings)]):
+        return False
+    return settings['debug_info'] == 'none' and (not settings['exact_lines'])

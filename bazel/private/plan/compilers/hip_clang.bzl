@@ -2,7 +2,7 @@
 
 load(':plan/compilers/common.bzl', 'HOST', 'define_flags', 'dependencies_of', 'editor_flags', 'flags_for', 'host_flags', 'include_flags', 'main_file', 'search_flags', 'trees_in', 'unit_step')
 load(':plan/dependencies.bzl', 'Dependency')
-load(':plan/model.bzl', 'LOG', 'Artifact', 'Image', 'Job', 'Step', 'Unit', 'Work', 'compiler', 'evidence', 'image', 'merged', 'output', 'work')
+load(':plan/model.bzl', 'LOG', 'Artifact', 'Image', 'Job', 'Step', 'Unit', 'Work', 'compiler', 'evidence', 'host_object', 'image', 'merged', 'output', 'work')
 load(':plan/names.bzl', 'mounts')
 load(':plan/options/clang.bzl', 'CLANG_OPTIONS')
 load(':plan/packages/rocm.bzl', 'llvm')
@@ -63,7 +63,7 @@ def _host(job, unit, device):
     rdc = job['settings']['rdc']
     command = _clang(job, unit, [each['arch'] for each in job['archs']])
     command += ['--offload-host-only', '-c', '-o', 'unit.o'] + list(host_flags(job['settings']))
-    command += ['-gdwarf-4', '-fstandalone-debug'] + list(job['settings']['host_flags'])
+    command += ['-fdebug-default-version=4', '-fstandalone-debug'] + list(job['settings']['host_flags'])
     command += ['-Xclang', '-cuid=' + unit['path_hash']]
     if rdc:
         made = _reading_step(job, unit, HOST, 'object', [command], 'unit.o', {})
@@ -71,8 +71,8 @@ def _host(job, unit, device):
         bundle, inputs = bundling(device['images'])
         command += ['-Xclang', '-fcuda-include-gpubinary', '-Xclang', 'unit.hipfb']
         made = _reading_step(job, unit, HOST, 'object', [bundle, command], 'unit.o', inputs)
-    artifact = output(made, 'unit.o')
-    return work(list(device['steps']) + [made], relocatable=device['relocatable'], objects=[{'source': unit['source'], 'artifact': artifact, 'relocatable': rdc}])
+    artifact, archs = (output(made, 'unit.o'), [each['arch'] for each in job['archs']])
+    return work(list(device['steps']) + [made], relocatable=device['relocatable'], objects=[host_object(unit['source'], artifact, archs=archs, relocatable=rdc)])
 
 def _compile(job, unit):
     device = merged([_device(job, unit, each['arch']) for each in job['archs']])

@@ -1,7 +1,7 @@
 """Written by build-support/starlark.py from plan/compilers/metal.py. Edit that."""
 
 load(':plan/compilers/common.bzl', 'as_argument', 'define_flags', 'search_flags', 'unit_step')
-load(':plan/model.bzl', 'Job', 'Unit', 'Work', 'compiler', 'output', 'work')
+load(':plan/model.bzl', 'Job', 'Unit', 'Work', 'compiler', 'host_object', 'output', 'work')
 load(':plan/names.bzl', 'mounts')
 XCRUN = ['.gpu/metal/xcrun', '-sdk', 'macosx']
 _DEBUG_FLAGS = {'full': ['-g', '-frecord-sources'], 'lines': ['-gline-tables-only', '-frecord-sources'], 'none': []}
@@ -21,5 +21,5 @@ def _compile(job, unit):
     tools = mounts(['metal'])
     made = unit_step(job, unit, 'metal', 'air', [command], ['unit.air'], tools, reads=True)
     artifact = output(made, 'unit.air')
-    return work([made], objects=[{'source': unit['source'], 'artifact': artifact, 'relocatable': True}])
+    return work([made], objects=[host_object(unit['source'], artifact, relocatable=True)])
 METAL = compiler('metal', ['.metal'], _compile, takes=['defines', 'macos_version_min', 'metal_std', 'optimization'])

@@ -24,7 +24,7 @@ def archs_of(job):
     rdc = job['settings']['rdc']
     return [each for each in job['archs'] if not rdc or each['arch'].startswith('sm_')]
 
-def _cubin_step(job, unit, arch, ptx):
+def cubin_step(job, unit, arch, ptx):
     home = '.gpu/assembler'
     command = nvcc_command(job['settings'], home)
     command += ['-Xptxas=-v', '-arch=' + arch, '--cubin', 'unit.ptx', '-o', 'unit.cubin']
@@ -46,11 +46,11 @@ def _image(job, unit, arch, steps, made):
     files = {role: artifact for role, artifact in made.items() if role != 'lto'}
     artifact = made.get('lto', made['ptx'])
     if 'lto' not in made and arch.startswith('sm_'):
-        cubin = _cubin_step(job, unit, arch, artifact)
+        cubin = cubin_step(job, unit, arch, artifact)
         steps, artifact = (list(steps) + [cubin], output(cubin, 'unit.cubin'))
         files.update({'usage': output(cubin, LOG), 'cubin': artifact})
     elif artifact['unit']:
-        cubin = _cubin_step(job, unit, arch.replace('compute_', 'sm_'), artifact)
+        cubin = cubin_step(job, unit, arch.replace('compute_', 'sm_'), artifact)
         steps = list(steps) + [cubin]
         files['checked'] = output(cubin, LOG)
     name = '{}.{}.{}'.format(unit['id'], arch, artifact['file'].split('.')[-1])

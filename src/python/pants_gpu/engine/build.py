@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 
 from pants.engine.fs import FileEntry
 from pants.engine.target import Target
@@ -58,6 +59,15 @@ async def _run(build: Build, names: Iterable[str]) -> dict[str, StepResult]:
     )
 
 
+async def _with_true_lines(
+    build: Build, results: Mapping[str, StepResult], name: str, text: str
+) -> str:
+    while name := build.plan["steps"][name]["line_table"]:
+        table = await read_file(results[name].files["lines.txt"])
+        text = diagnostics.true_lines(text, table.decode().split())
+    return text
+
+
 async def _logs(build: Build, results: Mapping[str, StepResult]) -> dict[str, StepLog]:
     logs = {}
     images: dict[str, list[Image]] = {}
@@ -68,8 +78,7 @@ async def _logs(build: Build, results: Mapping[str, StepResult]) -> dict[str, St
         if not result.exit_code and (spec["prints_data"] or not diagnostics.has_messages(text)):
             continue
         if spec["line_table"]:
-            table = await read_file(results[spec["line_table"]].files["lines.txt"])
-            text = diagnostics.true_lines(text, table.decode().split())
+            text = await _with_true_lines(build, results, name, text)
         elif spec["source"].endswith(".ptx"):
             text = diagnostics.locate_in_ptx_file(text, spec["source"])
         elif not spec["source"]:
@@ -107,8 +116,19 @@ async def _locate_ptx_errors(target: Target, failures: dict[str, StepLog]) -> No
         if origin and results[name].exit_code and "unit.ptx" in results[origin].files:
             ptx = await read_file(results[origin].files["unit.ptx"])
             text = diagnostics.locate_in_sources(results[name].log, ptx.decode(errors="replace"))
-            log = failures[name]
-            failures[name] = StepLog(log.source, log.arch, text, log.exit_code)
+            failures[name] = replace(failures[name], text=text)
+
+
+async def _quote_sources(target: Target, build: Build, failures: dict[str, StepLog]) -> None:
+    """Given preprocessed text, GCC shows no line of the source, and does not trace a macro."""
+    names = [name for name in failures if build.plan["steps"][name]["line_table"]]
+    if not names:
+        return
+    exact = await prepare(await plan_for(target, debug_info="lines"))
+    names = [name for name in names if name in exact.steps and exact.steps[name].spec["reads"]]
+    for name, result in (await _run(exact, names)).items():
+        if name in names and result.exit_code:
+            failures[name] = replace(failures[name], text=result.log)
 
 
 async def run_steps(
@@ -120,6 +140,7 @@ async def run_steps(
     failures = {name: log for name, log in logs.items() if log.exit_code}
     if failures:
         await _locate_ptx_errors(target, failures)
+        await _quote_sources(target, build, failures)
         report = diagnostics.failure_report(str(target.address), [*failures.values()])
         report = await demangled_text(build, report)
         advice = await advise(AdviceRequest(target, report), **implicitly())

@@ -7,6 +7,7 @@ import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from pants.engine.environment import EnvironmentName
 from pants.engine.fs import CreateDigest, Digest, FileContent, FileEntry, MergeDigests
 from pants.engine.rules import Rule, collect_rules
 from pants.engine.target import Target
@@ -122,6 +123,12 @@ async def _worth_building(target: Target, build: Build) -> tuple[list[Image], li
     return plan["images"], plan["evidence"]
 
 
+async def packaged_steps(target: Target, build: Build) -> list[str]:
+    """The last steps of all that `package` writes."""
+    images, evidence = await _worth_building(target, build)
+    return _steps_of(images, evidence) + [each["step"] for each in build.plan["extras"].values()]
+
+
 @dataclass(frozen=True)
 class BundleRequest:
     target: Target
@@ -212,14 +219,21 @@ async def build_bundle(request: BundleRequest) -> Bundle:
 _build_bundle_in = in_environment(build_bundle, Bundle, BundleRequest)
 
 
+async def own_environment(target: Target) -> EnvironmentName | None:
+    field = target[EnvironmentField]
+    if field.value == field.default:
+        return None
+    origin = f"the `{field.alias}` field of {target.address}"
+    wanted = EnvironmentNameRequest(field.value, description_of_origin=origin)
+    environment: EnvironmentName = await resolve_environment_name(wanted, **implicitly())
+    return environment
+
+
 async def bundle_of(request: BundleRequest) -> Bundle:
     """Built in the target's `environment`, or where it sets none, in the caller's."""
-    field = request.target[EnvironmentField]
-    if field.value == field.default:
+    environment = await own_environment(request.target)
+    if environment is None:
         return await build_bundle(request, **implicitly())
-    origin = f"the `{field.alias}` field of {request.target.address}"
-    wanted = EnvironmentNameRequest(field.value, description_of_origin=origin)
-    environment = await resolve_environment_name(wanted, **implicitly())
     bundle: Bundle = await _build_bundle_in(request, environment)
     return bundle
 

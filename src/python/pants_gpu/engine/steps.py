@@ -115,6 +115,10 @@ class StepResult:
     exit_code: int | None
     log: str = ""
     files: FrozenDict[str, FileEntry] = field(default_factory=FrozenDict)
+    # How long it took when it ran, which a cache remembers; and the run of Pants that ran it, if
+    # it was this daemon's.
+    milliseconds: int = field(default=0, compare=False)
+    ran_in: int | None = field(default=None, compare=False)
 
 
 async def files_by_path(digest: Digest) -> dict[str, FileEntry]:
@@ -174,7 +178,11 @@ async def run_step(step: BoundStep) -> StepResult:
             "cached. Fix the server, then change `[GLOBAL].process_execution_cache_namespace`."
         )
     log = (result.stdout + result.stderr).decode(errors="replace")
-    return StepResult(result.exit_code, log, FrozenDict(outputs))
+    about = result.metadata
+    ran_in = about.source_run_id if about.source(about.source_run_id) is about.Source.RAN else None
+    return StepResult(
+        result.exit_code, log, FrozenDict(outputs), about.total_elapsed_ms or 0, ran_in
+    )
 
 
 async def run_all(steps: Sequence[BoundStep], queue: StepQueue) -> Sequence[StepResult]:

@@ -1,4 +1,4 @@
-"""`gpu-report`: what each kernel uses, or its PTX or machine code."""
+"""`gpu-report`: what each kernel uses, its PTX or machine code, or where a build's time went."""
 
 from __future__ import annotations
 
@@ -8,15 +8,18 @@ from pathlib import Path
 
 from pants.engine.console import Console
 from pants.engine.goal import Goal, GoalSubsystem, Outputting
+from pants.engine.internals.session import RunId
 from pants.engine.rules import Rule, collect_rules
 from pants.engine.target import Target, Targets
-from pants.option.option_types import StrOption
+from pants.option.option_types import BoolOption, StrOption
 
 from pants_gpu.compat import concurrently, goal_rule, implicitly, rule
 from pants_gpu.engine.bundle import usage_of
 from pants_gpu.engine.listing import ListingRequest, list_kernel
+from pants_gpu.engine.timings import timings_of
 from pants_gpu.errors import GpuBuildError
 from pants_gpu.goals.selection import reached_libraries
+from pants_gpu.reports import timings
 from pants_gpu.reports.usage import Row, compared, parse_report
 from pants_gpu.reports.usage_formats import FORMATS
 
@@ -34,6 +37,10 @@ class GpuReportSubsystem(Outputting, GoalSubsystem):
         default=None,
         help="Print the machine code of the kernel of this Python name instead: SASS, AMD's "
         "assembly, or a shader's SPIR-V.",
+    )
+    timings = BoolOption(
+        default=False,
+        help="Show instead how long each source, stage and step took, and which were cached.",
     )
 
 
@@ -82,19 +89,32 @@ def _saved(path: str) -> list[Row]:
         raise GpuBuildError(f"Cannot read `[gpu-report].compare`: {error}") from None
 
 
-@goal_rule
-async def report(targets: Targets, options: GpuReportSubsystem, console: Console) -> GpuReport:
-    if options.format not in FORMATS:
-        raise GpuBuildError(
-            f"`[gpu-report].format` is `{options.format}`. Use one of: {', '.join(FORMATS)}."
-        )
+async def _usage(libraries: list[Target], options: GpuReportSubsystem) -> str:
     saved = _saved(options.compare) if options.compare else None
-    libraries = await reached_libraries(targets)
     found = await concurrently(library_usage(UsageRequest(library)) for library in libraries)
     rows = [row for usage in found for row in json.loads(usage.json)]
     text = await _listing(libraries, rows, options.ptx, True) if options.ptx else ""
     text += await _listing(libraries, rows, options.sass, False) if options.sass else ""
-    text = text or FORMATS[options.format](rows if saved is None else compared(rows, saved))
+    return text or FORMATS[options.format](rows if saved is None else compared(rows, saved))
+
+
+@goal_rule
+async def report(
+    targets: Targets, options: GpuReportSubsystem, console: Console, run_id: RunId
+) -> GpuReport:
+    if options.format not in FORMATS:
+        raise GpuBuildError(
+            f"`[gpu-report].format` is `{options.format}`. Use one of: {', '.join(FORMATS)}."
+        )
+    if options.timings and (options.compare or options.ptx or options.sass):
+        raise GpuBuildError(
+            "`[gpu-report].timings` does not go with `compare`, `ptx` or `sass`. Set one of them."
+        )
+    libraries = await reached_libraries(targets)
+    if options.timings:
+        text = timings.FORMATS[options.format](await timings_of(libraries, run_id))
+    else:
+        text = await _usage(libraries, options)
     try:
         with options.output(console) as write:
             write(text)

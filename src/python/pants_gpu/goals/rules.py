@@ -15,12 +15,14 @@ from pants_gpu.engine import (
     files,
     inference,
     listing,
+    memory,
     planning,
     preparing,
     python,
     requirements,
     steps,
     third_party,
+    timings,
     units,
 )
 from pants_gpu.goals import (
@@ -43,7 +45,7 @@ def rules() -> list[Rule | UnionRule]:
     modules = (
         *(check, doctor, export, lock, package, python_test, report, repro, run, tailor, test),
         *(advice, bundle, carrying, disk, editing, files, inference, listing, planning, preparing),
-        *(python, requirements, steps, third_party, units),
+        *(memory, python, requirements, steps, third_party, timings, units),
         *(locks, resolve, system),
     )
     return [

@@ -7,11 +7,11 @@ from collections.abc import Callable, Sequence
 from pants_gpu.plan.model import (
     Artifact,
     Image,
-    Object,
     Step,
     Unit,
     Work,
     evidence,
+    host_object,
     image,
     merged,
     output,
@@ -66,5 +66,4 @@ def linked_images(
 
 def with_object(compiled: Work, made: Step) -> Work:
     """Adds a step whose unit.o is of no source."""
-    added: Object = {"source": "", "artifact": output(made, "unit.o"), "relocatable": False}
-    return merged([compiled, work([made], objects=[added])])
+    return merged([compiled, work([made], objects=[host_object("", output(made, "unit.o"))])])

@@ -118,16 +118,15 @@ def _host_link(
     linked = link_host(link)
     # Python is given the target's own functions, and not those of the libraries that it links.
     own = built["objects"][: len(jobs[0][1])] if job["settings"]["output"] == "shared" else []
-    functions = [evidence(o["source"], "host", "host", {"object": o["artifact"]}) for o in own]
+    functions = [evidence(o["source"], "host", "host", {"object": o["typed"]}) for o in own]
     linked["work"] = merged([work(built["steps"], evidence=functions), linked["work"]])
     return linked, user["warnings"]
 
 
 def _archs_in(built: Work, job: Job) -> list[str]:
-    """Those that the result has code for. A host library's are those of its steps."""
+    """Those that the result has code for."""
     holders = [each["arch"] for each in built["images"]]
-    if job["for_host"]:
-        holders = [arch for each in built["steps"] for arch in each["arch"].split(", ")]
+    holders += [arch for each in built["objects"] for arch in each["archs"]]
     held = {arch: True for arch in holders}
     return [each["arch"] for each in job["archs"] if each["arch"] in held]
 
@@ -146,6 +145,7 @@ def plan_library(request: Request) -> Plan:
         ]
     )
     built = platform["link"](request["name"], job, compiled, archives)
+    archs = _archs_in(built, job)
     compilers = [_compiler(request, job, unit) for unit in jobs[0][1]]
     warnings = unused_settings(job, compilers, request["libraries"][0]["settings"]["lto"])
     linked: Linked = {"work": built, "host": None, "shared": {}, "export": no_export()}
@@ -160,7 +160,7 @@ def plan_library(request: Request) -> Plan:
     return {
         "platform": platform["name"],
         "toolkit": platform["release"](request),
-        "archs": _archs_in(built, job),
+        "archs": archs,
         "steps": ordered_steps(built["steps"]),
         "images": built["images"],
         "evidence": built["evidence"],

@@ -106,7 +106,7 @@ class Step(TypedDict):
     inputs: dict[str, Artifact]
     files: dict[str, str]
     env: dict[str, str]
-    # The step whose lines.txt gives the true line numbers for its messages, if any.
+    # The step whose lines.txt gives the line numbers that its own input had, if any.
     line_table: str
     # Whether what it prints is a result, and no message for the user.
     prints_data: bool
@@ -204,8 +204,28 @@ class Object(TypedDict):
 
     source: str
     artifact: Artifact
-    # Whether it holds device code that is yet to be linked.
+    # Those that it has device code for, and whether that is yet to be linked.
+    archs: list[str]
     relocatable: bool
+    # An object with the same host code, from whose debug information functions are typed.
+    typed: Artifact
+
+
+def host_object(
+    source: str,
+    artifact: Artifact,
+    *,
+    archs: Sequence[str] = (),
+    relocatable: bool = False,
+    typed: Artifact | None = None,
+) -> Object:
+    return {
+        "source": source,
+        "artifact": artifact,
+        "archs": list(archs),
+        "relocatable": relocatable,
+        "typed": typed or artifact,
+    }
 
 
 class Work(TypedDict):
@@ -264,7 +284,7 @@ class Toolkit(TypedDict):
     version: str
     archs: list[str]
     components: dict[str, Dependency]
-    # The tree whose bin/ has g++, gcc, ar, nm and awk.
+    # The tree whose bin/ has g++, gcc, ar, nm, objcopy and awk.
     host_tree: str
 
 

@@ -18,7 +18,7 @@ _NOISE = re.compile(
     re.VERBOSE,
 )
 _LOCATION = re.compile(r"^(?P<path>[^\s(:][^(:]*)(?P<line>\(\d+\):|:\d+:)")
-_RENUMBERED = re.compile(r"(?:(?<=\()|(?<=line ))1\d{6}\b")
+_RENUMBERED = re.compile(r"(?:(?<=\()|(?<=line )|(?<=\S:))1\d{6}\b")
 _PTX_LINE = re.compile(r"^ptxas (?:\.\./)?unit\.ptx, line (\d+); *", re.MULTILINE)
 _KILLED = re.compile(
     r"died due to signal 9|Killed signal terminated|^Killed|: Killed", re.MULTILINE
@@ -86,7 +86,9 @@ def link_in_sources(log: str, sources: Mapping[str, str]) -> str:
         r"^collect2: .*\n?|^(?:\S*[/-])?ld: |/proc/self/cwd/(?:\./)?", "", log, flags=re.MULTILINE
     )
     log = re.sub(r"\S*\.gpu/\S*/(?=[^/\s]+\.(?:o|a|so)\b)", "", log)
-    log = re.sub(r"(?:\./)?(?:tmpxft\S*|\S*)\.cudafe1\.(?:cpp|stub\.c):(?=\(|\d)", "", log)
+    log = re.sub(r"\S*(?:\.cudafe1\.(?:cpp|stub\.c)|\bunit\.cup):(?=\(|\d)", "", log)
+    # One link has many tables of lines, and does not say whose each number is.
+    log = re.sub(r"(?<=\S):1\d{6}\b", "", log)
     inputs = r"(?:kernels\.a\()?(?<![\w./-])(k?\d+\.\w+)\b(?:\)(?=:))?"
     return re.sub(inputs, lambda match: sources.get(match[1]) or match[0], log)
 

@@ -58,6 +58,7 @@ class FetchJob:
     description: str
     # Whether the daemon may give the same answer again. A channel's may change.
     is_kept: bool = True
+    level: LogLevel = LogLevel.INFO
 
 
 @dataclass(frozen=True)
@@ -80,7 +81,7 @@ async def run_fetch_job(
         },
         append_only_caches=STORE_CACHE,
         description=job.description,
-        level=LogLevel.INFO,
+        level=job.level,
         # Its result is in the store, which no cache can vouch for.
         cache_scope=ProcessCacheScope.PER_RESTART_SUCCESSFUL
         if job.is_kept

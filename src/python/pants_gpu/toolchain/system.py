@@ -36,7 +36,7 @@ from pants_gpu.toolchain.discovery import (
 )
 
 _BASE_PATH = "/usr/bin:/bin"
-_HOST_PROGRAMS = ("ar", "nm", "c++filt", "as", "ld")
+_HOST_PROGRAMS = ("ar", "nm", "objcopy", "c++filt", "as", "ld")
 
 
 async def shell(

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import logging
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -23,6 +24,8 @@ from pants_gpu.errors import GpuBuildError
 from pants_gpu.fetch.store import tree_name
 from pants_gpu.toolchain import fetcher
 from pants_gpu.toolchain.fetcher import STORE, STORE_CACHE, FetchJob, run_fetch_job
+
+logger = logging.getLogger(__name__)
 
 _NOT_FETCHED = 75
 
@@ -63,25 +66,34 @@ async def _copy_from_store(name: str, title: str, level: LogLevel) -> FalliblePr
     return result
 
 
+async def _fetch(source: dict[str, Any], title: str) -> None:
+    """The log gets one line, however many packages there are."""
+    whole, packages = json.dumps({"tree": source}), source.get("packages")
+    if not packages:
+        await run_fetch_job(FetchJob(whole, f"Fetch {title}"), **implicitly())
+        return
+    logger.info(f"Fetching {title} ({sum(each['size'] for each in packages) / 1e6:.1f} MB)")
+    await concurrently(
+        run_fetch_job(
+            FetchJob(
+                json.dumps({"package": each}),
+                f"Download {each['name']} {each['version']} "
+                f"({each['size'] / 1e6:.1f} MB) for {title}",
+                level=LogLevel.DEBUG,
+            ),
+            **implicitly(),
+        )
+        for each in packages
+    )
+    await run_fetch_job(FetchJob(whole, f"Unpack {title}", level=LogLevel.DEBUG), **implicitly())
+
+
 @rule
 async def fetch_tree(request: TreeRequest) -> Tree:
     source = json.loads(request.source)
     result = await _copy_from_store(tree_name(source), request.title, LogLevel.TRACE)
     if result.exit_code == _NOT_FETCHED:
-        await concurrently(
-            run_fetch_job(
-                FetchJob(
-                    json.dumps({"package": package}),
-                    f"Download {package['name']} {package['version']} "
-                    f"({package['size'] / 1e6:.1f} MB) for {request.title}",
-                ),
-                **implicitly(),
-            )
-            for package in source.get("packages", ())
-        )
-        verb = "Unpack" if "packages" in source else "Fetch"
-        job = FetchJob(json.dumps({"tree": source}), f"{verb} {request.title}")
-        await run_fetch_job(job, **implicitly())
+        await _fetch(source, request.title)
         # Another level makes it a new request to the engine, with the same cache key.
         result = await _copy_from_store(tree_name(source), request.title, LogLevel.DEBUG)
     if result.exit_code:

@@ -100,12 +100,32 @@ def main_file(unit: Unit, wrapper: str) -> tuple[str, dict[str, str]]:
     return wrapper, {wrapper: f'#include "{unit["source"]}"\n{unit["instances"]}'}
 
 
-def host_flags(settings: Settings) -> list[str]:
-    """What every host compile needs. Signatures are read from -g, and the link strips it."""
+def given_to_gcc(settings: Settings) -> list[str]:
+    return settings["routed"]["host"] + settings["host_flags"]
+
+
+def code_flags(settings: Settings) -> list[str]:
+    """How host code is made. The preprocessor has macros for these."""
     level = {"none": "-O0", "size": "-Os", "speed": "-O2"}[settings["optimization"]]
-    is_given = any(
-        word.startswith("-O") for word in settings["routed"]["host"] + settings["host_flags"]
-    )
-    flags = ["-fPIC", "-g", "-gno-record-gcc-switches", *([] if is_given else [level])]
-    flags.append("-no-canonical-prefixes")
+    is_given = any(word.startswith("-O") for word in given_to_gcc(settings))
+    return ["-fPIC", *([] if is_given else [level])]
+
+
+def host_flags(settings: Settings) -> list[str]:
+    """What every host compile needs. Python's types are read from -g, and the link strips it."""
+    has_debug_info = settings["output"] == "shared" or settings["debug_info"] != "none"
+    flags = code_flags(settings) + (["-g"] if has_debug_info else [])
+    flags += ["-gno-record-gcc-switches", "-no-canonical-prefixes"]
     return flags + (["-Werror"] if settings["warnings_as_errors"] else [])
+
+
+# With these, GCC puts line numbers in what it makes.
+_RECORD_LINES = ("-g", "-fsanitize", "--coverage", "-fprofile", "-ftest-coverage")
+
+
+def renumbers(job: Job) -> bool:
+    """Whether preprocessed text goes through renumber.awk, so that a comment edit stops there."""
+    settings = job["settings"]
+    if job["for_host"] and any(word.startswith(_RECORD_LINES) for word in given_to_gcc(settings)):
+        return False
+    return settings["debug_info"] == "none" and not settings["exact_lines"]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from pants_gpu.helpers import PROGRAMS
 from pants_gpu.plan.compilers.common import (
     HOST,
     as_argument,
@@ -9,15 +10,17 @@ from pants_gpu.plan.compilers.common import (
     dependencies_of,
     editor_flags,
     flags_for,
+    given_to_gcc,
     host_flags,
     include_flags,
+    renumbers,
     search_flags,
     trees_in,
     unit_step,
 )
 from pants_gpu.plan.dependencies import Dependency
-from pants_gpu.plan.model import Job, Unit, Work, compiler, output, work
-from pants_gpu.plan.names import mount
+from pants_gpu.plan.model import Job, Unit, Work, compiler, host_object, output, work
+from pants_gpu.plan.names import mount, mounts
 
 
 def _dependencies(job: Job, unit: Unit) -> list[Dependency]:
@@ -33,25 +36,52 @@ def _standard(job: Job, unit: Unit) -> list[str]:
     return [] if _is_c(job, unit) else ["-std=" + job["settings"]["std"]]
 
 
+def _reads_macros_and_comments(job: Job) -> bool:
+    """GCC's optional warnings do: -Wextra looks for `// fall through`, and -Wall at indentation."""
+    words, others = given_to_gcc(job["settings"]), ("-Wno-", "-Wa,", "-Wl,", "-Wp,")
+    return any(word.startswith("-W") and not word.startswith(others) for word in words)
+
+
 def _compile(job: Job, unit: Unit) -> Work:
     if not job["for_host"]:
         return work()
     settings, dependencies = job["settings"], _dependencies(job, unit)
-    driver = "gcc" if _is_c(job, unit) else "g++"
-    command = [f"{mount(job['toolkit']['host_tree'])}/bin/{driver}", *settings["routed"]["host"]]
+    home, is_c = job["toolkit"]["host_tree"], _is_c(job, unit)
+    command = [f"{mount(home)}/bin/{'gcc' if is_c else 'g++'}", *settings["routed"]["host"]]
     command += host_flags(settings) + settings["host_flags"]
     command += _standard(job, unit)
     command += ["-fno-canonical-system-headers", "-frandom-seed=" + unit["path_hash"]]
-    command += flags_for("gcc", dependencies) + define_flags(job, unit, dependencies)
-    command += search_flags(unit, dependencies) + include_flags(unit, [])
-    command += ["-x" + language for language in settings["routed"]["language"][-1:]]
-    command += ["-c", as_argument(unit["source"]), "-o", "unit.o"]
+    command += flags_for("gcc", dependencies)
+    source = define_flags(job, unit, dependencies)
+    source += search_flags(unit, dependencies) + include_flags(unit, [])
+    source += ["-x" + language for language in settings["routed"]["language"][-1:]]
+    source.append(as_argument(unit["source"]))
     tools = trees_in(dependencies)
-    made = unit_step(job, unit, HOST, "object", [command], ["unit.o"], tools, reads=True)
-    artifact = output(made, "unit.o")
-    return work(
-        [made], objects=[{"source": unit["source"], "artifact": artifact, "relocatable": False}]
+    if not renumbers(job) or _reads_macros_and_comments(job):
+        whole = [[*command, *source, "-c", "-o", "unit.o"]]
+        made = unit_step(job, unit, HOST, "object", whole, ["unit.o"], tools, reads=True)
+        return work([made], objects=[host_object(unit["source"], output(made, "unit.o"))])
+    commands = [
+        [*command, *source, "-E", "-fno-working-directory", "-o", "exact.cup"],
+        [mount(home) + "/bin/awk", PROGRAMS["renumber.awk"], "exact.cup"],
+    ]
+    outputs = ["unit.cup", "lines.txt"]
+    text = unit_step(
+        job, unit, HOST, "preprocess", commands, outputs, tools, reads=True, light=True
     )
+    language = "-xcpp-output" if is_c else "-xc++-cpp-output"
+    made = unit_step(
+        job,
+        unit,
+        HOST,
+        "object",
+        [[*command, language, "unit.cup", "-c", "-o", "unit.o"]],
+        ["unit.o"],
+        mounts([home]),
+        inputs={"unit.cup": output(text, "unit.cup")},
+        line_table=text["name"],
+    )
+    return work([text, made], objects=[host_object(unit["source"], output(made, "unit.o"))])
 
 
 def _editor(job: Job, unit: Unit) -> tuple[list[str], list[Dependency]]:

@@ -28,6 +28,7 @@ from pants_gpu.plan.model import (
     Work,
     compiler,
     evidence,
+    host_object,
     image,
     merged,
     output,
@@ -117,7 +118,7 @@ def _host(job: Job, unit: Unit, device: Work) -> Work:
     rdc = job["settings"]["rdc"]
     command = _clang(job, unit, [each["arch"] for each in job["archs"]])
     command += ["--offload-host-only", "-c", "-o", "unit.o", *host_flags(job["settings"])]
-    command += ["-gdwarf-4", "-fstandalone-debug", *job["settings"]["host_flags"]]
+    command += ["-fdebug-default-version=4", "-fstandalone-debug", *job["settings"]["host_flags"]]
     # For the host alone, the driver drops -cuid, and two sources then define the same symbols.
     command += ["-Xclang", "-cuid=" + unit["path_hash"]]
     if rdc:
@@ -126,11 +127,11 @@ def _host(job: Job, unit: Unit, device: Work) -> Work:
         bundle, inputs = bundling(device["images"])
         command += ["-Xclang", "-fcuda-include-gpubinary", "-Xclang", "unit.hipfb"]
         made = _reading_step(job, unit, HOST, "object", [bundle, command], "unit.o", inputs)
-    artifact = output(made, "unit.o")
+    artifact, archs = output(made, "unit.o"), [each["arch"] for each in job["archs"]]
     return work(
         [*device["steps"], made],
         relocatable=device["relocatable"],
-        objects=[{"source": unit["source"], "artifact": artifact, "relocatable": rdc}],
+        objects=[host_object(unit["source"], artifact, archs=archs, relocatable=rdc)],
     )
 
 

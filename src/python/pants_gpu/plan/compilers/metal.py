@@ -8,7 +8,7 @@ from pants_gpu.plan.compilers.common import (
     search_flags,
     unit_step,
 )
-from pants_gpu.plan.model import Job, Unit, Work, compiler, output, work
+from pants_gpu.plan.model import Job, Unit, Work, compiler, host_object, output, work
 from pants_gpu.plan.names import mounts
 
 XCRUN = [".gpu/metal/xcrun", "-sdk", "macosx"]
@@ -35,9 +35,7 @@ def _compile(job: Job, unit: Unit) -> Work:
     tools = mounts(["metal"])
     made = unit_step(job, unit, "metal", "air", [command], ["unit.air"], tools, reads=True)
     artifact = output(made, "unit.air")
-    return work(
-        [made], objects=[{"source": unit["source"], "artifact": artifact, "relocatable": True}]
-    )
+    return work([made], objects=[host_object(unit["source"], artifact, relocatable=True)])
 
 
 METAL = compiler(

@@ -52,7 +52,7 @@ def archs_of(job: Job) -> list[Arch]:
     return [each for each in job["archs"] if not rdc or each["arch"].startswith("sm_")]
 
 
-def _cubin_step(job: Job, unit: Unit, arch: str, ptx: Artifact) -> Step:
+def cubin_step(job: Job, unit: Unit, arch: str, ptx: Artifact) -> Step:
     # With debug information ptxas records the mtime of each source that it can find. Under this
     # other name it finds not even the toolkit's headers.
     home = ".gpu/assembler"
@@ -82,12 +82,12 @@ def _image(job: Job, unit: Unit, arch: str, steps: list[Step], made: dict[str, A
     files = {role: artifact for role, artifact in made.items() if role != "lto"}
     artifact = made.get("lto", made["ptx"])
     if "lto" not in made and arch.startswith("sm_"):
-        cubin = _cubin_step(job, unit, arch, artifact)
+        cubin = cubin_step(job, unit, arch, artifact)
         steps, artifact = [*steps, cubin], output(cubin, "unit.cubin")
         files.update({"usage": output(cubin, LOG), "cubin": artifact})
     elif artifact["unit"]:
         # The file is shipped as it is, so it must assemble for what it is shipped as.
-        cubin = _cubin_step(job, unit, arch.replace("compute_", "sm_"), artifact)
+        cubin = cubin_step(job, unit, arch.replace("compute_", "sm_"), artifact)
         steps = [*steps, cubin]
         files["checked"] = output(cubin, LOG)
     name = f"{unit['id']}.{arch}.{artifact['file'].split('.')[-1]}"

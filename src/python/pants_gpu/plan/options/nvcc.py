@@ -103,6 +103,7 @@ _IGNORED = [
         ],
         ignored="the rule decides which programs run, and how they link.",
     ),
+    option("--threads -t*", VALUE, ignored="architectures compile side by side already."),
     option("--resource-usage -res-usage", ignored="`pants gpu-report` prints that."),
 ]
 
@@ -157,7 +158,6 @@ _ROUTED = [
     _also("--no-exceptions -noeh", NOTHING, {"host": ["-fno-exceptions"]}),
     _also("--ftemplate-depth -ftemplate-depth", VALUE, {"host": ["-ftemplate-depth={}"]}),
     _also("--profile -pg", NOTHING, {"host": ["-pg"], "link": ["-pg"]}, "host"),
-    _also("--threads -t*", VALUE, {}, "host"),
     _also(
         "--Wno-deprecated-declarations -Wno-deprecated-declarations",
         NOTHING,

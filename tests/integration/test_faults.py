@@ -138,7 +138,7 @@ def test_on_a_full_disk_a_step_fails_or_is_right(sandboxes):
     outcomes = set()
     for description, sandbox in sandboxes.items():
         command = (sandbox / "__run.sh").read_text()
-        outputs = re.findall(r"no \S*?([a-z]+\.[a-z]+)\S* was made", command)
+        outputs = re.findall(r"no \S*?([a-z]+\.[\w.]+)\S* was made", command)
         made = sum(-(-(sandbox / name).stat().st_size // 4096) for name in outputs)
         for free in {0, made // 2, made - 1, made, made + 1, 9000} if outputs else ():
             # The sandbox again, on a file system that has room for only so many more pages.

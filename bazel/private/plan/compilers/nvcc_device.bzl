@@ -7,6 +7,7 @@ load(':plan/model.bzl', 'Artifact', 'Job', 'Step', 'Unit', 'output')
 _SAFE = 'abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789./-_'
 SOURCE = 'unit.cu'
 MODULE_ID = 'unit.module_id'
+STUB = 'unit.cudafe1.stub.c'
 
 def _plain(path):
     kept = ''.join([path[i] if path[i] in _SAFE else ' ' for i in range(len(path))])
@@ -23,6 +24,9 @@ def naming(job, unit):
 def module_id(unit):
     return '_{}_cu'.format(unit['path_hash'])
 
+def stub_file(job):
+    return 'unit.stub' if renumbers(job) else STUB
+
 def device_text(job, unit, virtual):
     return preprocessed(job, unit, virtual, 'unit.cpp1.ii')
 
@@ -31,11 +35,10 @@ def cicc_step(job, unit, virtual, text, stage, given_id=None):
     made = 'unit.ltoir' if is_lto else 'unit.ptx'
     target = gencode(virtual, virtual.replace('compute_', 'lto_') if is_lto else virtual)
     arguments = list(naming(job, unit)) + [target, SOURCE]
-    arguments += [] if renumbers(job) else ['-Xcicc=--stub_file_name=unit.stub']
     commands = list(text['commands']) + [only('*/cicc? *', '-o ' + made, job, unit, arguments)]
-    outputs = [made, 'unit.cudafe1.gpu', 'unit.stub']
+    outputs = [made, 'unit.cudafe1.gpu', stub_file(job)]
     if renumbers(job):
-        commands.append([AWK, PROGRAMS['stable_stub.awk'], 'unit.cudafe1.stub.c'])
+        commands.append([AWK, PROGRAMS['stable_stub.awk'], STUB])
     is_assembled = any([e['virtual'] == virtual and e['arch'] != virtual for e in job['archs']])
     if not is_lto and (not is_assembled):
         commands.append(['.gpu/cuda/bin/ptxas', '-arch=' + virtual, made])
@@ -48,7 +51,7 @@ def cicc_step(job, unit, virtual, text, stage, given_id=None):
 def to_ptx(job, unit, virtual):
     text = device_text(job, unit, virtual)
     steps = [cicc_step(job, unit, virtual, text, 'ptx')]
-    files = {'ptx': 'unit.ptx', 'device': 'unit.cudafe1.gpu', 'stub': 'unit.stub'}
+    files = {'ptx': 'unit.ptx', 'device': 'unit.cudafe1.gpu', 'stub': stub_file(job)}
     made = {role: output(steps[0], file) for role, file in files.items()}
     if job['settings']['lto']:
         steps.append(cicc_step(job, unit, virtual, text, 'lto'))

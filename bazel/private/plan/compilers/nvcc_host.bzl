@@ -2,19 +2,22 @@
 
 load(':plan/helpers.bzl', 'PROGRAMS')
 load(':plan/compilers/common.bzl', 'HOST', 'define_flags', 'dependencies_of', 'host_flags', 'renumbers', 'unit_step')
-load(':plan/compilers/nvcc_device.bzl', 'MODULE_ID', 'SOURCE', 'cicc_step', 'device_text', 'module_id', 'naming')
+load(':plan/compilers/nvcc_device.bzl', 'MODULE_ID', 'SOURCE', 'STUB', 'cicc_step', 'device_text', 'module_id', 'naming', 'stub_file')
 load(':plan/compilers/nvcc_text.bzl', 'ANY_ARCH', 'AWK', 'CUDA', 'GCC_WORDS', 'gencode', 'only', 'preprocessed', 'response_file')
 load(':plan/compilers/ptxas.bzl', 'archs_of', 'cubin_step')
 load(':plan/model.bzl', 'Artifact', 'Job', 'Step', 'Unit', 'Work', 'host_object', 'output', 'work')
 load(':plan/names.bzl', 'unique')
+_TEXT = 'unit.cudafe1.cpp'
+
+def _text_file(job):
+    return 'unit.cpp' if renumbers(job) else _TEXT
 
 def _split(job, unit):
     text = preprocessed(job, unit, HOST, 'unit.cpp4.ii')
     arguments = list(naming(job, unit)) + list(ANY_ARCH) + [SOURCE]
-    arguments += [] if renumbers(job) else ['-Xcudafe=--gen_c_file_name=unit.cpp']
     commands = list(text['commands']) + [only('cudafe++ *', '', job, unit, arguments)]
-    commands += [[AWK, PROGRAMS['host_text.awk'], 'unit.cudafe1.cpp']] if renumbers(job) else []
-    made = unit_step(job, unit, HOST, 'split', commands, ['unit.cpp', MODULE_ID] + list(['lines.txt'] if renumbers(job) else []), CUDA, inputs=text['inputs'], files={SOURCE: ''}, line_table=text['line_table'])
+    commands += [[AWK, PROGRAMS['host_text.awk'], _TEXT]] if renumbers(job) else []
+    made = unit_step(job, unit, HOST, 'split', commands, [_text_file(job), MODULE_ID] + list(['lines.txt'] if renumbers(job) else []), CUDA, inputs=text['inputs'], files={SOURCE: ''}, line_table=text['line_table'])
     return list(text['steps']) + [made]
 
 def _fatbinary(job, unit, images):
@@ -28,7 +31,7 @@ def _object(job, unit, split, stub):
     words += host_flags(settings) + settings['host_flags']
     arguments = list(naming(job, unit)) + list(ANY_ARCH) + [GCC_WORDS, SOURCE]
     commands = [_fatbinary(job, unit, []), only('* -c *', '-o unit.o', job, unit, arguments)]
-    return unit_step(job, unit, HOST, 'object', commands, ['unit.o'], CUDA, inputs={'unit.cudafe1.cpp': output(split, 'unit.cpp'), 'unit.cudafe1.stub.c': stub}, files={SOURCE: '', 'gpu-unit.rsp': response_file(words)}, line_table=split['name'] if renumbers(job) else '')
+    return unit_step(job, unit, HOST, 'object', commands, ['unit.o'], CUDA, inputs={_TEXT: output(split, _text_file(job)), STUB: stub}, files={SOURCE: '', 'gpu-unit.rsp': response_file(words)}, line_table=split['name'] if renumbers(job) else '')
 
 def _with_fatbin(job, unit, host, images):
     kinds = {'unit.cubin': 'elf', 'unit.ptx': 'ptx', 'unit.ltoir': 'nvvm'}
@@ -56,7 +59,7 @@ def compile_with_host(job, unit):
             code = output(steps[-1], 'unit.cubin')
         images[each['virtual'].replace('compute_', 'lto_') if is_lto else each['arch']] = code
     newest = sorted(compiled, key=lambda virtual: int(virtual.split('_')[1].rstrip('af')))[-1]
-    host = _object(job, unit, split, output(compiled[newest], 'unit.stub'))
+    host = _object(job, unit, split, output(compiled[newest], stub_file(job)))
     whole = _with_fatbin(job, unit, host, images)
     built = host_object(unit['source'], output(whole, 'unit.o'), archs=[each['arch'] for each in archs], relocatable=settings['rdc'], typed=output(host, 'unit.o'))
     return work(list(steps) + [host, whole], objects=[built])

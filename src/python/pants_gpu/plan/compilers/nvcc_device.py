@@ -12,6 +12,7 @@ _SAFE = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789./-_"
 # nvcc wants its input to exist, even to say what it would do. Files are named after this one.
 SOURCE = "unit.cu"
 MODULE_ID = "unit.module_id"
+STUB = "unit.cudafe1.stub.c"
 
 
 def _plain(path: str) -> str:
@@ -39,6 +40,10 @@ def module_id(unit: Unit) -> str:
     return f"_{unit['path_hash']}_cu"
 
 
+def stub_file(job: Job) -> str:
+    return "unit.stub" if renumbers(job) else STUB
+
+
 def device_text(job: Job, unit: Unit, virtual: str) -> Text:
     return preprocessed(job, unit, virtual, "unit.cpp1.ii")
 
@@ -51,11 +56,10 @@ def cicc_step(
     made = "unit.ltoir" if is_lto else "unit.ptx"
     target = gencode(virtual, virtual.replace("compute_", "lto_") if is_lto else virtual)
     arguments = [*naming(job, unit), target, SOURCE]
-    arguments += [] if renumbers(job) else ["-Xcicc=--stub_file_name=unit.stub"]
     commands = [*text["commands"], only("*/cicc? *", "-o " + made, job, unit, arguments)]
-    outputs = [made, "unit.cudafe1.gpu", "unit.stub"]
+    outputs = [made, "unit.cudafe1.gpu", stub_file(job)]
     if renumbers(job):
-        commands.append([AWK, PROGRAMS["stable_stub.awk"], "unit.cudafe1.stub.c"])
+        commands.append([AWK, PROGRAMS["stable_stub.awk"], STUB])
     is_assembled = any(e["virtual"] == virtual and e["arch"] != virtual for e in job["archs"])
     if not is_lto and not is_assembled:
         commands.append([".gpu/cuda/bin/ptxas", "-arch=" + virtual, made])
@@ -81,7 +85,7 @@ def to_ptx(job: Job, unit: Unit, virtual: str) -> tuple[list[Step], dict[str, Ar
     """For a library of kernels. The front end's own record of their parameters is kept."""
     text = device_text(job, unit, virtual)
     steps = [cicc_step(job, unit, virtual, text, "ptx")]
-    files = {"ptx": "unit.ptx", "device": "unit.cudafe1.gpu", "stub": "unit.stub"}
+    files = {"ptx": "unit.ptx", "device": "unit.cudafe1.gpu", "stub": stub_file(job)}
     made = {role: output(steps[0], file) for role, file in files.items()}
     if job["settings"]["lto"]:
         steps.append(cicc_step(job, unit, virtual, text, "lto"))

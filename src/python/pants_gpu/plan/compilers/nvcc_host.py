@@ -22,10 +22,12 @@ from pants_gpu.plan.compilers.common import (
 from pants_gpu.plan.compilers.nvcc_device import (
     MODULE_ID,
     SOURCE,
+    STUB,
     cicc_step,
     device_text,
     module_id,
     naming,
+    stub_file,
 )
 from pants_gpu.plan.compilers.nvcc_text import (
     ANY_ARCH,
@@ -41,20 +43,25 @@ from pants_gpu.plan.compilers.ptxas import archs_of, cubin_step
 from pants_gpu.plan.model import Artifact, Job, Step, Unit, Work, host_object, output, work
 from pants_gpu.plan.names import unique
 
+_TEXT = "unit.cudafe1.cpp"
+
+
+def _text_file(job: Job) -> str:
+    return "unit.cpp" if renumbers(job) else _TEXT
+
 
 def _split(job: Job, unit: Unit) -> list[Step]:
     text = preprocessed(job, unit, HOST, "unit.cpp4.ii")
     arguments = [*naming(job, unit), *ANY_ARCH, SOURCE]
-    arguments += [] if renumbers(job) else ["-Xcudafe=--gen_c_file_name=unit.cpp"]
     commands = [*text["commands"], only("cudafe++ *", "", job, unit, arguments)]
-    commands += [[AWK, PROGRAMS["host_text.awk"], "unit.cudafe1.cpp"]] if renumbers(job) else []
+    commands += [[AWK, PROGRAMS["host_text.awk"], _TEXT]] if renumbers(job) else []
     made = unit_step(
         job,
         unit,
         HOST,
         "split",
         commands,
-        ["unit.cpp", MODULE_ID, *(["lines.txt"] if renumbers(job) else [])],
+        [_text_file(job), MODULE_ID, *(["lines.txt"] if renumbers(job) else [])],
         CUDA,
         inputs=text["inputs"],
         files={SOURCE: ""},
@@ -84,7 +91,7 @@ def _object(job: Job, unit: Unit, split: Step, stub: Artifact) -> Step:
         commands,
         ["unit.o"],
         CUDA,
-        inputs={"unit.cudafe1.cpp": output(split, "unit.cpp"), "unit.cudafe1.stub.c": stub},
+        inputs={_TEXT: output(split, _text_file(job)), STUB: stub},
         files={SOURCE: "", "gpu-unit.rsp": response_file(words)},
         line_table=split["name"] if renumbers(job) else "",
     )
@@ -135,7 +142,7 @@ def compile_with_host(job: Job, unit: Unit) -> Work:
         images[each["virtual"].replace("compute_", "lto_") if is_lto else each["arch"]] = code
     # As in nvcc, the host knows the kernels of the newest architecture.
     newest = sorted(compiled, key=lambda virtual: int(virtual.split("_")[1].rstrip("af")))[-1]
-    host = _object(job, unit, split, output(compiled[newest], "unit.stub"))
+    host = _object(job, unit, split, output(compiled[newest], stub_file(job)))
     whole = _with_fatbin(job, unit, host, images)
     built = host_object(
         unit["source"],

@@ -109,7 +109,9 @@ class CMake(Builder):
             "CUDA_ARCHITECTURES": ";".join(f"{arch}-real" for arch in archs),
         }
         words = [f"-DCMAKE_{name}={value}" for name, value in settings.items()]
-        run("cmake", "-GNinja", "-S.", "-Bout", *words, cwd=self.root, env=self.environment())
+        # CMake's second run changes the command that links a program.
+        for _ in range(2):
+            run("cmake", "-GNinja", "-S.", "-Bout", *words, cwd=self.root, env=self.environment())
 
     def build(self) -> None:
         self.said = run("ninja", "-Cout", f"-j{JOBS}", cwd=self.root, env=self.environment())

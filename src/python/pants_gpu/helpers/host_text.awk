@@ -4,6 +4,8 @@
 # that can observe line numbers, or may hide a directive in a string, is passed through as it is.
 
 BEGIN { printf "" > "lines.txt" }
+# Most lines are the toolchain's, and concern no rule below. This halves the time.
+!user && !depth && !index($0, "\"") && !index($0, "__builtin_") && $0 != "#if 0" { print > "unit.cpp"; next }
 index($0, "__builtin_") && /__builtin_(LINE|COLUMN|source_location)/ { exact = 1 }
 index($0, "R\"") && /(^|[^A-Za-z0-9_])(u8|[uUL])?R"[^ ()"]*\(/ { exact = 1 }
 depth || $0 == "#if 0" {

@@ -56,8 +56,6 @@ def test_only_a_compile_downloads_and_a_bad_download_is_named(repo, tmp_path):
         assert requests == []
         message = repo.fail(*options, "package", "src/k")
         assert "404" in message and "[gpu].conda_mirror" in message
-        assert len(re.findall(r"Fetching CUDA 13.0.* \(\d+\.\d MB\)", message)) == 1
-        assert "[INFO] Completed: Download" not in message
         (package,) = set(requests)
         (tmp_path / package[1:]).parent.mkdir()
         (tmp_path / package[1:]).write_bytes(b"cut short")
@@ -65,6 +63,16 @@ def test_only_a_compile_downloads_and_a_bad_download_is_named(repo, tmp_path):
     assert "127.0.0.1:9" in repo.fail(
         *options[:2], f"--gpu-conda-mirror={DEAD_MIRROR}", "package", "src/k"
     )
+
+
+def test_a_cold_build_prints_one_line_for_a_toolchain(repo, tmp_path):
+    shader = "#version 450\nvoid main() {}\n"
+    repo.write({"src/k/BUILD": "shader_library()", "src/k/a.comp": shader, "src/k/b.comp": shader})
+    cold = ["--no-pantsd", "--no-local-cache", f"--named-caches-dir={tmp_path}"]
+    result = repo.run(*cold, "package", "src/k")
+    assert sum(each.startswith("Download") for each in result.processes) > 1
+    (line,) = re.findall(r"\[INFO\] (.*(?:Fetch|Download|Unpack).*)", result.stderr)
+    assert re.fullmatch(r"Fetching shaderc \S+ \(\d+\.\d MB\)", line)
 
 
 def test_a_released_cutlass_is_inferred_and_two_are_explained(repo):

@@ -167,6 +167,10 @@ def provision_fetch(home: Path) -> None:
     make_venv(home, interpreter(home, "python3.12"), "fetch")
 
 
+def provision_torch(home: Path) -> None:
+    make_venv(home, interpreter(home, "python3.12"), "torch")
+
+
 def provision_bazel(home: Path) -> None:
     from offline_bazel import write_bazelrc
 
@@ -176,7 +180,7 @@ def provision_bazel(home: Path) -> None:
 
 PROVISIONS = {
     **{"pants": provision_pants, "dev": provision_dev, "servers": provision_servers},
-    **{"fetch": provision_fetch, "bazel": provision_bazel},
+    **{"fetch": provision_fetch, "bazel": provision_bazel, "torch": provision_torch},
 }
 
 

@@ -56,6 +56,7 @@ PYTHONS = {
     "dev": "3.12",
     "servers": "3.13",
     "fetch": "3.12",
+    "torch": "3.12",
 }
 
 
@@ -93,6 +94,8 @@ def relock(name: str) -> None:
             flags = ["--generate-hashes", "--no-header", "--no-annotate", "--system-certs"]
             # BuildStream asks for this, which has no wheel, and only its programs are used.
             flags.append("--no-emit-package=pluginbase")
+            # PyTorch needs this only for `torch.compile`.
+            flags.append("--no-emit-package=triton")
             files = [f"{requirements}.in", "-o", f"{requirements}.txt"]
             subprocess.run(
                 [*command, *flags, f"--python-version={python}", *files],  # type: ignore[list-item]

@@ -76,6 +76,8 @@ def request(platform, *libraries, archs=(), version=None):
         "include_dirs": [],
         "public_defines": [],
         "host_only": False,
+        "extension": None,
+        "linked": [],
     }
 
 

@@ -108,10 +108,12 @@ def _plan(ctx, language, info, linked, lock):
         libraries.append({"archs": list(part.archs) if part.platform == language.platform else [], "settings": settings, "units": planned})
     plan = plan_library({
         "archs": language.archs(ctx),
+        "extension": None,
         "host_only": False,
         "include_dirs": [("include/" + directory).rstrip("/") for directory in info.include_dirs.to_list() + [""]],
         "label": label_text(ctx.label),
         "libraries": libraries,
+        "linked": [],
         "name": ctx.label.name,
         "platform": language.platform,
         "public_defines": [],

@@ -2,10 +2,11 @@
 
 load(':plan/compilers/gcc.bzl', 'GCC')
 load(':plan/dependencies.bzl', 'Dependency')
+load(':plan/extension.bzl', 'for_each_python', 'side_by_side')
 load(':plan/link.bzl', 'Link', 'Linked', 'link_host')
 load(':plan/link_flags.bzl', 'user_link')
 load(':plan/model.bzl', 'Compiler', 'Job', 'Plan', 'Unit', 'Work', 'evidence', 'merged', 'no_export', 'ordered_steps', 'work')
-load(':plan/names.bzl', 'mount', 'unique')
+load(':plan/names.bzl', 'mount', 'tree_of', 'unique')
 load(':plan/platforms/model.bzl', 'Platform', 'Request')
 load(':plan/registry.bzl', 'PLATFORMS')
 load(':plan/settings.bzl', 'Settings', 'as_linked', 'checked_settings')
@@ -32,6 +33,11 @@ def _is_on_demand(job):
     settings = job['settings']
     return job['for_host'] and settings['output'] == 'kernels' and (not settings['rdc'])
 
+def _for_its_compiler(request, job, unit):
+    name = _compiler(request, job, unit)['name']
+    own = [dict(each) | {'defines': each['defines'] + each['defines_for'].get(name, [])} for each in unit['dependencies']]
+    return dict(unit) | {'dependencies': own}
+
 def _jobs(request):
     platform, consumer = (PLATFORMS[request['platform']], request['libraries'][0]['settings'])
     archs = platform['archs'](request)
@@ -43,7 +49,7 @@ def _jobs(request):
         units = [unit for unit in library['units'] if not _is_archive(unit)]
         if _is_on_demand(job):
             units = [unit for unit in units if _compiler(request, job, unit)['is_c_family']]
-        jobs.append((job, units))
+        jobs.append((job, [_for_its_compiler(request, job, unit) for unit in units]))
     return jobs
 
 def _host_link(request, jobs, built, archives):
@@ -52,6 +58,7 @@ def _host_link(request, jobs, built, archives):
     names = [each['name'] for each in named]
     included = [each for _, units in jobs for unit in units for each in unit['dependencies']]
     included = list({d['name']: d for d in included if d['name'] not in names}.values())
+    included += request['linked']
     user = user_link(job, [its['settings'] for its, _ in jobs], archives, included)
     on_demand = [_is_on_demand(its) for its, units in jobs for _ in units] + [False]
     objects = [each['artifact'] for each in built['objects']]
@@ -68,7 +75,7 @@ def _archs_in(built, job):
     held = {arch: True for arch in holders}
     return [each['arch'] for each in job['archs'] if each['arch'] in held]
 
-def plan_library(request):
+def _plan(request):
     platform, jobs = (PLATFORMS[request['platform']], _jobs(request))
     job = jobs[0][0]
     archives = [unit for each in request['libraries'] for unit in each['units'] if _is_archive(unit)]
@@ -85,6 +92,14 @@ def plan_library(request):
     elif job['settings']['output'] == 'program':
         fail('{} has nothing to compile.\nName its code in `sources`.'.format(request['label']))
     return {'platform': platform['name'], 'toolkit': platform['release'](request), 'archs': archs, 'steps': ordered_steps(built['steps']), 'images': built['images'], 'evidence': built['evidence'], 'extras': built['extras'], 'device_linked': job['settings']['rdc'] and (not job['for_host']), 'host': linked['host'], 'shared': linked['shared'], 'export': linked['export'], 'demangler': platform['demangler'], 'disassembler': platform['disassembler'], 'warnings': warnings}
+
+def _is_extension(request):
+    return request['libraries'][0]['settings']['output'] == 'extension'
+
+def plan_library(request):
+    if not _is_extension(request):
+        return _plan(request)
+    return side_by_side(request, [(python, _plan(its)) for python, its in for_each_python(request)])
 EditorCommand = dict
 
 def _moved(dependency, places):
@@ -97,6 +112,7 @@ def _moved(dependency, places):
     return dict(dependency) | {'include_dirs': [moved(directory) for directory in dependency['include_dirs']], 'compile_flags': {name: [moved(flag) for flag in flags[name]] for name in flags}}
 
 def editor_commands(request, places):
+    request = for_each_python(request)[-1][1] if _is_extension(request) else request
     components = request['toolkit']['components']
     commands = []
     for job, units in _jobs(request):
@@ -105,7 +121,7 @@ def editor_commands(request, places):
         job['dependencies'] = [_moved(each, places) for each in job['dependencies']]
         for unit in units:
             editor = _compiler(request, job, unit)['editor']
-            if editor:
+            if editor and (not tree_of(unit['source'])):
                 own = [_moved(each, places) for each in unit['dependencies']]
                 arguments, dependencies = editor(job, dict(unit) | {'dependencies': own})
                 trees = unique([tree for each in dependencies for tree in each['trees']])

@@ -110,14 +110,27 @@ def _archive(link):
     return {'work': merged(works), 'host': host, 'shared': _shared(dependencies), 'export': export}
 
 def _cxx_runtime(link):
-    if not (link['user']['shares_cxx'] or any([each['shares_cxx'] for each in link['dependencies']])):
+    shares = link['user']['shares_cxx'] or link['job']['settings']['output'] == 'extension'
+    if not (shares or any([each['shares_cxx'] for each in link['dependencies']])):
         return ([], [], ['-static-libstdc++', '-static-libgcc'])
     steps = _newer_cxx(link)
     if not steps:
         return ([], [], [])
     oldest = link['job']['toolkit']['components']['cxx']
     flags = list(oldest['link_flags']) + ['cxx.a'] + list(oldest['link_flags'])
-    return (steps, [oldest], list(flags) + ['-static-libstdc++', '-shared-libgcc'])
+    return (steps, [oldest], list(flags) + ['-lgcc', '-static-libstdc++', '-shared-libgcc'])
+
+def _left_to_the_process(link):
+    patterns = [pattern for each in link['dependencies'] for pattern in each['undefined']]
+    if not patterns:
+        return ([], [])
+    nm = 'nm={} --undefined-only --quiet {}'.format(_tool(link, 'nm'), ' '.join(_inputs(link)))
+    wanted = 'wanted=' + '|'.join(unique(patterns))
+    commands = [[_tool(link, 'awk'), '-v', nm, '-v', wanted, PROGRAMS['undefined.awk']]]
+    sonames = [soname for each in link['dependencies'] for soname in each['loaded']]
+    empty = [_tool(link, 'g++'), '-shared', '-nostdlib', '-xassembler', '/dev/null']
+    commands += [list(empty) + ['-Wl,-z,noexecstack,-soname=' + each, '-o', each] for each in sonames]
+    return (commands, ['-Wl,@undefined.rsp,--push-state,--no-as-needed'] + list(sonames) + ['-Wl,--pop-state'])
 
 def _loadable(link):
     settings, dependencies = (link['job']['settings'], link['dependencies'])
@@ -137,6 +150,9 @@ def _loadable(link):
     in_place = {'-l:' + each['soname']: each['stub'] for each in named if each['stub']}
     in_place.update({'-l:' + soname: soname for soname in stubs})
     command += [in_place.get(flag, flag) for flag in _link_flags(dependencies)]
+    first, words = _left_to_the_process(link)
+    commands += first
+    command += words
     cxx_steps, cxx, cxx_flags = _cxx_runtime(link)
     command += cxx_flags + ([] if is_program else ['-Wl,--exclude-libs=ALL', '-Wl,-z,defs'])
     command.append('-Wl,--allow-shlib-undefined')
@@ -151,9 +167,11 @@ def _loadable(link):
     tools = dict(_home(link)) | dict(trees_in(list(cxx) + list([each for each in dependencies if each['link_dirs']])))
     tools.update(mounts([tree_of(each['stub']) for each in named if each['stub']]))
     made = step('link', '', HOST, 'link', commands, [made_file], tools, inputs=inputs)
-    file, result = (link['name'] if is_program else 'lib{}.so'.format(link['name']), output(made, made_file))
+    pattern = {'program': '{}', 'extension': '{}.so', 'shared': 'lib{}.so'}[settings['output']]
+    file, result = (pattern.format(link['name']), output(made, made_file))
+    is_linkable = settings['output'] == 'shared'
     built = work(list(stubs.values()) + list(cxx_steps) + [made], images=[image('', 'host', file, result)], evidence=[evidence('', 'host', 'linked', {'file': result})])
-    return {'work': built if is_program else merged([built, _stub_files(stubs)]), 'host': {'file': file, 'output': settings['output']}, 'shared': _shared(dependencies), 'export': no_export() if is_program else _export(link, file, dependencies, [])}
+    return {'work': merged([built, _stub_files(stubs)]) if is_linkable else built, 'host': {'file': file, 'output': settings['output']}, 'shared': _shared(dependencies), 'export': _export(link, file, dependencies, []) if is_linkable else no_export()}
 
 def link_host(link):
     return _archive(link) if link['job']['settings']['output'] == 'static' else _loadable(link)

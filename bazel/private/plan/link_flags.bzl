@@ -23,6 +23,7 @@ def user_link(job, linked, archives, included):
     may_be_anywhere = is_archive or any([word.startswith('-L/') for word in searched])
     had = _ALWAYS_LINKED + [each['source'].split('/')[-1][3:-2] for each in archives]
     had += [flag[6:].split('.')[0] for each in included for flag in each['link_flags']]
+    had += [soname[3:].split('.')[0] for each in included for soname in each['loaded']]
 
     def library(name):
         if name == 'gomp':

@@ -7,10 +7,10 @@ load(':plan/settings.bzl', 'Settings')
 LOG = 'log'
 Unit = dict
 
-def unit(id, source, source_bytes, *, variant=0, kind='', defines=(), include_dirs=(), includes=(), shadows=False, mentions=(), instances='', dependencies=()):
+def unit(id, source, source_bytes, *, variant=0, kind='', defines=(), include_dirs=(), includes=(), shadows=False, mentions=(), outside=(), instances='', dependencies=()):
     if not id or '/' in id:
         fail('`{}` cannot name the outputs of {}.'.format(id, source))
-    return {'id': id, 'source': source, 'path_hash': path_hash(list(source_bytes) + list([variant] if variant else [])), 'variant': variant, 'kind': kind, 'defines': list(defines), 'include_dirs': list(include_dirs), 'includes': list(includes), 'shadows': shadows, 'mentions': list(mentions), 'instances': instances, 'dependencies': list(dependencies)}
+    return {'id': id, 'source': source, 'path_hash': path_hash(list(source_bytes) + list([variant] if variant else [])), 'variant': variant, 'kind': kind, 'defines': list(defines), 'include_dirs': list(include_dirs), 'includes': list(includes), 'shadows': shadows, 'mentions': list(mentions), 'outside': list(outside), 'instances': instances, 'dependencies': list(dependencies)}
 Artifact = dict
 Step = dict
 
@@ -60,6 +60,8 @@ Tool = dict
 def tool(command):
     tree = tree_of(command[0])
     return {'command': list(command), 'tools': {mount(tree): tree}}
+Import = dict
+Importable = dict
 _Host = dict
 Host = dict
 Export = dict

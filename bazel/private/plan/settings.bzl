@@ -3,8 +3,9 @@
 load(':plan/flags.bzl', 'Flags', 'Option', 'no_flags', 'route_flags')
 load(':plan/options/gcc.bzl', 'check_host_flags')
 Settings = dict
-DEFAULTS = {'debug_info': 'none', 'defines': [], 'fast_math': False, 'flags': [], 'heavy': False, 'host_flags': [], 'instantiate': {}, 'libraries': [], 'link_flags': [], 'linkage': 'dynamic', 'lto': False, 'macos_version_min': '', 'max_registers': None, 'metal_std': '', 'optimization': 'speed', 'output': 'kernels', 'public_defines': [], 'rdc': False, 'std': 'c++17', 'target_env': 'vulkan1.0', 'warnings_as_errors': False, 'exact_lines': False, 'routed': no_flags()}
-_CHOICES = {'debug_info': ['none', 'lines', 'full'], 'linkage': ['dynamic', 'static'], 'optimization': ['none', 'size', 'speed'], 'output': ['kernels', 'shared', 'static'], 'std': ['c++11', 'c++14', 'c++17', 'c++20'], 'target_env': ['vulkan1.0', 'vulkan1.1', 'vulkan1.2', 'vulkan1.3', 'vulkan1.4']}
+DEFAULTS = {'debug_info': 'none', 'defines': [], 'fast_math': False, 'flags': [], 'heavy': False, 'host_flags': [], 'instantiate': {}, 'libraries': [], 'link_flags': [], 'linkage': 'dynamic', 'lto': False, 'macos_version_min': '', 'max_registers': None, 'metal_std': '', 'optimization': 'speed', 'output': 'kernels', 'public_defines': [], 'python_versions': [], 'rdc': False, 'std': 'c++17', 'target_env': 'vulkan1.0', 'warnings_as_errors': False, 'exact_lines': False, 'routed': no_flags()}
+PYTHONS = ['3.10', '3.11', '3.12', '3.13', '3.14']
+_CHOICES = {'debug_info': ['none', 'lines', 'full'], 'linkage': ['dynamic', 'static'], 'optimization': ['none', 'size', 'speed'], 'output': ['kernels', 'shared', 'static', 'extension'], 'std': ['c++11', 'c++14', 'c++17', 'c++20'], 'target_env': ['vulkan1.0', 'vulkan1.1', 'vulkan1.2', 'vulkan1.3', 'vulkan1.4']}
 _LETTERS = 'abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_'
 
 def _is_identifier(text):
@@ -32,6 +33,9 @@ def checked_settings(label, fields, options):
             fail('{} has `{}`: `{}` in `instantiate`.\nMap a Python name to a C++ one, such as `scale_f32`: `scale<float>`.'.format(label, name, expression))
     if settings['max_registers'] not in [None] + list(range(16, 256)):
         fail('{} has `max_registers` set to {}.\nUse a number from 16 to 255.'.format(label, settings['max_registers']))
+    versions = settings['python_versions']
+    if versions != ['abi3'] and (not all([version in PYTHONS for version in versions])):
+        fail('{} has `python_versions` set to {}.\nUse any of {}, or `abi3` alone.'.format(label, ', '.join(versions), ', '.join(PYTHONS)))
     settings['routed'] = route_flags(label, settings['flags'], options)
     return settings
 
@@ -50,6 +54,8 @@ def check_include_dir(label, package, directory):
         fail('{} has `{}` in `include_dirs`, which is outside the repository. Use a path relative to the BUILD file.'.format(label, directory))
 
 def links(consumer, other):
+    if other['output'] == 'extension':
+        return False
     if 'program' in [consumer['output'], other['output']]:
         return other['output'] != 'program'
     if consumer['output'] != 'kernels':
@@ -63,3 +69,11 @@ def as_linked(consumer, other):
 def names_linked(settings):
     own = [word[2:] for word in settings['link_flags'] if word.startswith('-l')]
     return settings['routed']['libraries'] + own
+
+def macro_value(settings, name):
+    value = ''
+    defines = settings['defines'] + settings['public_defines']
+    for word in ['-D' + define for define in defines] + settings['routed']['macros']:
+        if word[2:].split('=')[0] == name:
+            value = word.partition('=')[2] or '1' if word.startswith('-D') else ''
+    return value

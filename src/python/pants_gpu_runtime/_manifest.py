@@ -146,15 +146,38 @@ class Need(_Need, total=False):
     file: str
 
 
+class Import(TypedDict):
+    """A package whose libraries an extension calls."""
+
+    name: str
+    title: str
+    # The release that it was compiled against. On a stable ABI, any from `oldest` on will do.
+    version: str
+    oldest: str
+    # The CUDA that the package must be built for, or an empty string.
+    cuda: str
+
+
+class Extension(TypedDict):
+    # The name of the module that it defines, or an empty string if it defines none.
+    module: str
+    # By a version of Python, `abi3` or `any`.
+    files: dict[str, str]
+    oldest_python: str
+    imports: list[Import]
+
+
 class _Host(TypedDict):
     file: str
     output: str
 
 
 class Host(_Host, total=False):
-    """A shared library has `needs`, and an archive the rest."""
+    """An archive has the last three of these, and all else the first two."""
 
     needs: list[Need]
+    platform_tag: str
+    extension: Extension
     link_flags: list[str]
     link_dirs: list[str]
     include_dirs: list[str]

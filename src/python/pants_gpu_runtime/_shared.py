@@ -17,16 +17,21 @@ _CLOSE_ON_EXEC = 1
 _INSTALLED = {"amdhip": "ROCm's runtime", "cuda": "the GPU's driver", "nvidia": "the GPU's driver"}
 
 
-def _load_bytes(name: str, file: str, content: bytes) -> ctypes.CDLL:
-    # It may be inside a zip. The descriptor stays open, since the loader knows it by that path.
+def in_memory(file: str, content: bytes) -> str:
+    """A path for what may be in a zip. It stays open, since the loader knows a library by it."""
     # Some builds of Python leave out os.memfd_create.
     descriptor = ctypes.CDLL(None).memfd_create(file.encode(), _CLOSE_ON_EXEC)
     with open(descriptor, "wb", closefd=False) as opened:
         opened.write(content)
+    return f"/proc/self/fd/{descriptor}"
+
+
+def _load_bytes(name: str, file: str, content: bytes) -> ctypes.CDLL:
+    path = in_memory(file, content)
     try:
-        return ctypes.CDLL(f"/proc/self/fd/{descriptor}")
+        return ctypes.CDLL(path)
     except OSError as error:
-        os.close(descriptor)
+        os.close(int(os.path.basename(path)))
         older = (
             "\nThe process has an older copy of that library. Use this one before it loads that."
         )
@@ -35,7 +40,7 @@ def _load_bytes(name: str, file: str, content: bytes) -> ctypes.CDLL:
         ) from None
 
 
-def _load_needed(name: str, need: Need, read: Callable[[str], bytes]) -> None:
+def load_needed(name: str, need: Need, read: Callable[[str], bytes]) -> None:
     soname, requirement = need["soname"], need["requirement"]
     # The loader gives one copy to all that ask for a soname, so CuPy and this library share it.
     with suppress(OSError):
@@ -56,5 +61,5 @@ def _load_needed(name: str, need: Need, read: Callable[[str], bytes]) -> None:
 
 def load_shared(name: str, host: Host, read: Callable[[str], bytes]) -> ctypes.CDLL:
     for need in host["needs"]:
-        _load_needed(name, need, read)
+        load_needed(name, need, read)
     return _load_bytes(name, host["file"], read(host["file"]))

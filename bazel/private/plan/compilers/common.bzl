@@ -2,7 +2,7 @@
 
 load(':plan/dependencies.bzl', 'Dependency')
 load(':plan/model.bzl', 'Artifact', 'Job', 'Step', 'Unit', 'step')
-load(':plan/names.bzl', 'mounts', 'unique')
+load(':plan/names.bzl', 'mounts', 'tree_of', 'unique')
 load(':plan/settings.bzl', 'Settings')
 HOST = 'the host'
 
@@ -17,7 +17,7 @@ def trees_in(dependencies):
 def unit_step(job, unit, arch, stage, commands, outputs, tools, *, reads=False, inputs=None, files=None, env=None, line_table='', prints_data=False, light=False):
     first = arch.split(',')[0].replace(':', '_').replace(' ', '-')
     heavy = job['settings']['heavy'] or any([each['heavy'] for each in dependencies_of(job, unit)])
-    return step('{}/{}.{}'.format(unit['id'], first, stage), unit['source'], arch, stage, commands, outputs, tools, reads=unit['id'] if reads else '', inputs=inputs, files=files, env=env, line_table=line_table, prints_data=prints_data, heavy=heavy and (not light))
+    return step('{}/{}.{}'.format(unit['id'], first, stage), unit['source'], arch, stage, commands, outputs, tools, reads=unit['id'] if reads and (not tree_of(unit['source'])) else '', inputs=inputs, files=files, env=env, line_table=line_table, prints_data=prints_data, heavy=heavy and (not light))
 
 def define_flags(job, unit, dependencies):
     theirs = [define for each in dependencies for define in each['defines']]

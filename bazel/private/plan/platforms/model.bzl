@@ -4,5 +4,6 @@ load(':plan/dependencies.bzl', 'Dependency')
 load(':plan/model.bzl', 'Arch', 'Compiler', 'Job', 'Tool', 'Toolkit', 'Unit', 'Work')
 load(':plan/settings.bzl', 'Settings')
 Library = dict
+Extension = dict
 Request = dict
 Platform = dict

@@ -18,9 +18,10 @@ from pants_gpu.engine.backend import platform_for
 from pants_gpu.engine.inference import LibraryIndex
 from pants_gpu.engine.requirements import NativeRequirementTarget, RequirementIndex
 from pants_gpu.engine.steps import files_by_path, read_file
-from pants_gpu.engine.target_types import LibrarySourcesField, output_of
+from pants_gpu.engine.target_types import output_of
 from pants_gpu.engine.third_party import contents_of, supply
 from pants_gpu.errors import GpuBuildError
+from pants_gpu.plan.packages.cpython import PYTHON_HEADERS
 from pants_gpu.plan.packages.nvidia import NVIDIA_LIBRARIES
 from pants_gpu.plan.registry import PLATFORMS
 from pants_gpu.reports.diagnostics import missing_headers, undefined_symbols
@@ -104,6 +105,11 @@ async def _for_header(
             f"`{header}` is the C or C++ library's, which a HIP source for AMD's GPUs cannot "
             "include. Use it in a `.cc` source."
         )
+    if is_cpp and header in PYTHON_HEADERS:
+        return (
+            f'Only an extension has `{header}`. Set `output="extension"`, or move the source that '
+            "reaches it to one."
+        )
     if _OF_OTHER_SYSTEMS.fullmatch(header):
         return f"`{header}` is for another operating system. Leave out the source that includes it."
     if local := await _in_the_repository(target, header, index):
@@ -183,8 +189,8 @@ def _from_target(target: Target, owner: Address, path: str, index: LibraryIndex)
     if owner == target.address:
         return f"{path} defines it. Check that its declaration agrees."
     fixes = [f"Add {owner} to `dependencies`"]
-    if other[LibrarySourcesField].is_program:
-        fixes = ["Move that to a library, since a program is never linked into another target"]
+    if kind := {"program": "a program", "extension": "an extension"}.get(output_of(other)):
+        fixes = [f"Move that to a library, since {kind} is never linked into another target"]
     elif output_of(other) == "kernels" and output_of(target) != "program":
         fixes.append(
             'give that `output="static"`'

@@ -27,6 +27,7 @@ from pants_gpu.compat import (
 )
 from pants_gpu.engine.build import demangle, output_file, run_steps
 from pants_gpu.engine.carrying import exported_files, shared_files
+from pants_gpu.engine.extensions import check_resolves
 from pants_gpu.engine.planning import Planned
 from pants_gpu.engine.preparing import Build, plan_for, prepare
 from pants_gpu.engine.steps import StepResult, files_by_path, read_file
@@ -38,6 +39,7 @@ from pants_gpu.manifest.build import (
     mangled_names,
     render_manifest,
 )
+from pants_gpu.manifest.host import tag_of
 from pants_gpu.plan.model import LOG, Evidence, Image, Plan
 from pants_gpu.reports.usage import Row, usage_rows
 from pants_gpu.signatures.model import (
@@ -175,16 +177,22 @@ async def _program(target: Target, bundle: Bundle) -> Digest:
     )
 
 
-async def _bundled(label: str, planned: Planned, plan: Plan, manifest: Manifest) -> list[FileEntry]:
-    """The libraries that go wherever a shared library does. The manifest is given their names."""
-    if not plan["host"] or plan["host"]["output"] != "shared":
+async def _bundled(
+    label: str, planned: Planned, plan: Plan, manifest: Manifest, facts: Sequence[Facts]
+) -> list[FileEntry]:
+    """The libraries that go wherever one does that Python loads. The manifest is told of them."""
+    if not plan["host"] or plan["host"]["output"] in ("program", "static"):
         return []
-    needs = [
-        need for need in manifest["host"]["needs"] if plan["shared"][need["soname"]]["bundled"]
-    ]
+    host, known = manifest["host"], plan["shared"]
+    needs = [need for need in host["needs"] if known[need["soname"]]["bundled"]]
     for need in needs:
         need["file"] = need["soname"]
-    return await shared_files(label, planned, [plan["shared"][need["soname"]] for need in needs])
+    files = await shared_files(label, planned, [known[need["soname"]] for need in needs])
+    theirs = await concurrently(
+        read_facts(FactsRequest("linked", "", FrozenDict({"file": file}), ())) for file in files
+    )
+    host["platform_tag"] = tag_of([*facts, *(json.loads(each.json) for each in theirs)], known)
+    return files
 
 
 @rule(desc="Build a GPU library", level=LogLevel.DEBUG)
@@ -200,6 +208,7 @@ async def build_bundle(request: BundleRequest) -> Bundle:
     for warning in planned.warnings:
         logger.warning(f"{label}: {warning}")
     build = await prepare(planned, request.trial)
+    await check_resolves(label, build.plan)
     images, evidence = await _worth_building(target, build)
     results, warnings = await run_steps(target, build, _steps_of(images, evidence))
     if warnings:
@@ -207,7 +216,9 @@ async def build_bundle(request: BundleRequest) -> Bundle:
     facts = await _facts(label, build, results, evidence)
     demangled = await demangle(build, mangled_names(facts))
     content = build_manifest(label, build.plan, images, facts, demangled)
-    files: list[FileContent | FileEntry] = [*await _bundled(label, planned, build.plan, content)]
+    files: list[FileContent | FileEntry] = [
+        *await _bundled(label, planned, build.plan, content, facts)
+    ]
     manifest = render_manifest(content)
     files.append(FileContent("manifest.json", manifest.encode()))
     for image in images:

@@ -243,9 +243,12 @@ async def infer_library_dependencies(
             "Put one of them in its `dependencies`."
         )
     allowed = set(requirements.requirements) - set(explicit.ignores)
-    for name in used if target.has_field(StdField) else ():
-        offered = requirements.offering(name, allowed)
-        inferred.update(offered if len(offered) == 1 else ())
+    offers_of = {n: requirements.offering(n, allowed) for n in used if target.has_field(StdField)}
+    chosen = {name: offered[0] for name, offered in offers_of.items() if len(offered) == 1}
+    every = {*chosen.values(), *explicit.includes}
+    inferred.update(
+        each for name, each in chosen.items() if not requirements.vendoring(name, every)
+    )
     return InferredDependencies(sorted(inferred - {address}))
 
 

@@ -17,6 +17,7 @@ from pants.util.frozendict import FrozenDict
 
 from pants_gpu.compat import concurrently, implicitly, rule
 from pants_gpu.engine.backend import PlatformChoice, platform_for
+from pants_gpu.engine.extensions import extension_for
 from pants_gpu.engine.linking import Linked, linked_libraries
 from pants_gpu.engine.requirements import RequirementIndex
 from pants_gpu.engine.supplies import MAY_BE_ABSENT, TOOLKIT, Supplies, find_supplies
@@ -75,7 +76,8 @@ async def gather(
     label, public = str(target.address), libraries[0].units.public
     units = [unit for each in libraries for unit in each.units.units]
     absent = wanted.absent - _asked_for(platform, libraries)
-    supplies = await find_supplies(label, units, platform, toolkit, index, absent)
+    is_extension = output_of(target) == "extension"
+    supplies = await find_supplies(label, units, platform, toolkit, index, absent, is_extension)
     request: Request = {
         "platform": choice.platform,
         "label": label,
@@ -84,7 +86,7 @@ async def gather(
             {
                 "settings": each.settings,
                 "units": [
-                    u.for_plan(supplies.dependencies[u.id])
+                    u.for_plan(supplies.dependencies[u.id], supplies.python_headers[u.id])
                     for u in each.units.units
                     if u.source not in choice.skipped
                 ],
@@ -98,6 +100,8 @@ async def gather(
         "include_dirs": [join("include", directory) for directory in public.search_dirs],
         "public_defines": list(public.defines),
         "host_only": supplies.host_only,
+        "extension": await extension_for(target) if is_extension else None,
+        "linked": [],
     }
     return Gathered(request, choice, [each.units for each in libraries], supplies)
 

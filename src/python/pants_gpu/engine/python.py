@@ -22,10 +22,9 @@ from pants.engine.fs import (
     AddPrefix,
     CreateDigest,
     FileContent,
-    MergeDigests,
+    FileEntry,
     PathGlobs,
 )
-from pants.engine.platform import Platform
 from pants.engine.rules import Rule, collect_rules
 from pants.engine.target import (
     AllTargets,
@@ -41,12 +40,12 @@ from pants_gpu.compat import (
     create_digest,
     digest_to_snapshot,
     implicitly,
-    merge_digests,
     path_globs_to_digest,
     rule,
     transitive_targets,
 )
 from pants_gpu.engine.bundle import BundleRequest, bundle_of
+from pants_gpu.engine.extensions import module_stem
 from pants_gpu.engine.inference import Library, LibraryIndex
 from pants_gpu.engine.steps import files_by_path
 from pants_gpu.engine.target_types import (
@@ -58,8 +57,7 @@ from pants_gpu.engine.target_types import (
     output_of,
 )
 from pants_gpu.errors import GpuBuildError
-from pants_gpu.manifest.bindings import data_directory, python_files
-from pants_gpu.manifest.naming import identifier
+from pants_gpu.manifest.bindings import data_directory, files_beside, python_files, wheel_files
 
 logger = logging.getLogger(__name__)
 
@@ -70,15 +68,16 @@ def module_name(library: Library) -> str | None:
         return None
     may_compile = (
         not library.header_only
-        or output_of(target) == "shared"
+        or output_of(target) != "kernels"
         or target.get(InstantiateField).value
         or target[LibraryDependenciesField].value
     )
     if library.source_root is None or not may_compile:
         return None
     package = address.spec_path.removeprefix(library.source_root).split("/")
-    name = "_".join([address.target_name, *(v for _, v in sorted(address.parameters.items()))])
-    return target[PythonModuleField].value or ".".join([*filter(None, package), identifier(name)])
+    return target[PythonModuleField].value or ".".join(
+        [*filter(None, package), module_stem(target)]
+    )
 
 
 class LibraryModulesMarker(FirstPartyPythonMappingImplMarker):
@@ -134,7 +133,6 @@ async def generate_library_module(
     request: GenerateLibraryModule,
     index: LibraryIndex,
     distributions: Distributions,
-    platform: Platform,
 ) -> GeneratedSources:
     address = request.protocol_target.address
     library = index.libraries[address]
@@ -165,25 +163,18 @@ async def generate_library_module(
     private_runtime = await _ships_in_a_wheel(address, distributions)
     files = python_files(module, manifest, private_runtime=private_runtime)
     if private_runtime and "host" in manifest:
-        # setuptools reads this beside the setup.py that Pants writes, and does not ship it.
-        machine = "aarch64" if platform == Platform.linux_arm64 else "x86_64"
-        files["setup.cfg"] = f"[bdist_wheel]\nplat_name = manylinux_2_28_{machine}\n".encode()
-    code, data = await concurrently(
-        create_digest(
-            CreateDigest(
-                FileContent(posixpath.join(library.source_root, path), content)
-                for path, content in files.items()
-            )
-        ),
-        add_prefix(
-            AddPrefix(
-                bundle.digest, posixpath.join(posixpath.dirname(stem), data_directory(module))
-            )
-        ),
-    )
-    return GeneratedSources(
-        await digest_to_snapshot(await merge_digests(MergeDigests([code, data])))
-    )
+        files.update(wheel_files())
+    entries: list[FileContent | FileEntry] = [
+        FileContent(posixpath.join(library.source_root, path), content)
+        for path, content in files.items()
+    ]
+    beside = files_beside(module, manifest)
+    for name, file in (await files_by_path(bundle.digest)).items():
+        path = posixpath.join(
+            posixpath.dirname(stem), "" if name in beside else data_directory(module), name
+        )
+        entries.append(FileEntry(path, file.file_digest, file.is_executable))
+    return GeneratedSources(await digest_to_snapshot(await create_digest(CreateDigest(entries))))
 
 
 def rules() -> list[Rule | UnionRule]:

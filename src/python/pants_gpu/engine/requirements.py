@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Container
+from collections.abc import Container, Iterable
 from dataclasses import dataclass
 from glob import escape
 from typing import Any
@@ -25,7 +25,7 @@ from pants_gpu.compat import get_digest_contents, path_globs_to_digest, rule
 from pants_gpu.engine.header_libraries import HeadersTarget, Sha256Field
 from pants_gpu.errors import GpuBuildError, raised_as
 from pants_gpu.fetch.contents import Wanted
-from pants_gpu.fetch.requirement_lock import Locked, Spec, parse_requirement_lock
+from pants_gpu.fetch.requirement_lock import Locked, Spec, known_wheel, parse_requirement_lock
 from pants_gpu.plan.packages.model import HeaderLibrary
 from pants_gpu.plan.pins import check_requirement
 from pants_gpu.plan.registry import HEADER_LIBRARIES
@@ -143,6 +143,8 @@ class Requirement:
     headers: tuple[str, ...]
     # For `ensure_tree`, as JSON, by conda's platform or `any`. A `HeadersTarget` has none.
     sources: FrozenDict[str, str]
+    # The prefixes of the libraries that it has a copy of.
+    vendors: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -157,6 +159,12 @@ class RequirementIndex:
             if header.startswith(each.headers) and (among is None or address in among)
         }
         return [address for address, length in lengths.items() if length == max(lengths.values())]
+
+    def vendoring(self, header: str, among: Iterable[Address]) -> list[Address]:
+        found = (address for address in among if address in self.requirements)
+        return [
+            address for address in found if header.startswith(self.requirements[address].vendors)
+        ]
 
 
 def _pinned_by_itself(target: NativeRequirementTarget) -> Requirement:
@@ -193,7 +201,10 @@ def _from_lock(
             "Run `pants gpu-lock`."
         )
     sources = {each.platform: json.dumps(each.source()) for each in locked}
-    return Requirement(target, target[HeadersField].value or locked[0].headers, FrozenDict(sources))
+    headers, known = target[HeadersField].value or locked[0].headers, known_wheel(locked[0].file)
+    return Requirement(
+        target, headers, FrozenDict(sources), tuple(known["vendors"] if known else ())
+    )
 
 
 @rule(desc="Map third-party headers to their targets")

@@ -6,7 +6,7 @@ holds its place, and it is fetched only once a preprocessor has read that.
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from pants.engine.addresses import Address
@@ -20,8 +20,10 @@ from pants_gpu.errors import GpuBuildError
 from pants_gpu.plan.dependencies import Dependency, dependency
 from pants_gpu.plan.model import Toolkit
 from pants_gpu.plan.names import mount
+from pants_gpu.plan.packages.cpython import PYTHON_HEADERS
 from pants_gpu.plan.packages.nvidia import NVIDIA_LIBRARIES, with_included
 from pants_gpu.plan.platforms.model import Platform
+from pants_gpu.plan.registry import PYTHON_LIBRARIES
 from pants_gpu.sources.third_party import is_from_gpu_vendor, nvidia_library_with
 from pants_gpu.toolchain.resolve import ToolRequest, find_tool
 from pants_gpu.toolchain.trees import TreeRequest
@@ -36,8 +38,9 @@ STAND_INS = dependency("absent", trees=["absent"], include_dirs=[mount("absent")
 
 @dataclass(frozen=True)
 class Supplies:
-    # By a unit's id.
+    # These two are by a unit's id. The second has those of Python's headers that it may reach.
     dependencies: Mapping[str, list[Dependency]]
+    python_headers: Mapping[str, list[str]]
     # The trees of those that no toolchain has.
     tools: Mapping[str, TreeRequest | Digest]
     host_only: bool
@@ -61,15 +64,31 @@ async def _requirements(
     return supplied
 
 
-def _vendor_headers(
-    unit: FoundUnit, supplied: Mapping[Address, Supplied], index: RequirementIndex
-) -> set[str]:
-    """Those that it or its requirements may include."""
-    theirs = {name for address in unit.requirements for name in supplied[address].includes}
-    headers = {
-        n for n in theirs if is_from_gpu_vendor(n) and not index.offering(n, unit.requirements)
+def _reached(unit: FoundUnit, supplied: Mapping[Address, Supplied]) -> set[str]:
+    """All that it may include from outside the repository, itself or through its requirements."""
+    tables = [supplied[address].reaches for address in unit.requirements]
+    fresh = {"", *unit.outside, *(name for table in tables if unit.computed for name in table)}
+    reached: set[str] = set()
+    while fresh:
+        reached |= fresh
+        fresh = {
+            name for table in tables for each in fresh for name in table.get(each, ())
+        } - reached
+    return reached
+
+
+def _vendor_headers(unit: FoundUnit, reached: Iterable[str], index: RequirementIndex) -> set[str]:
+    theirs = {
+        n for n in reached if is_from_gpu_vendor(n) and not index.offering(n, unit.requirements)
     }
-    return headers.union(unit.vendor_headers)
+    return theirs.union(unit.vendor_headers)
+
+
+def _shared_with(dependencies: Iterable[Dependency]) -> list[str]:
+    """NVIDIA's libraries that those load, and whose state an extension must have in common."""
+    releases = (each["release"] for each in dependencies if each["release"])
+    runtimes = (PYTHON_LIBRARIES[each["name"]]["runtime"] for each in releases if each["cuda"])
+    return [name for each in runtimes if each for name in each["nvidia_libraries"]]
 
 
 async def _available(names: Collection[str]) -> set[str]:
@@ -88,10 +107,12 @@ async def find_supplies(
     toolkit: Toolkit,
     index: RequirementIndex,
     absent: Collection[str],
+    for_python: bool,
 ) -> Supplies:
     """`absent` are those that nothing is known to need, and that no setting asks for."""
     supplied = await _requirements(label, units, index)
-    uses = {unit.id: _vendor_headers(unit, supplied, index) for unit in units}
+    reached = {unit.id: _reached(unit, supplied) for unit in units}
+    uses = {unit.id: _vendor_headers(unit, reached[unit.id], index) for unit in units}
     certain = {header for unit in units for header in unit.certain_vendor_headers}
     absent = set(absent) - {nvidia_library_with(header) for header in certain}
     host_only = TOOLKIT in absent and not certain and bool(platform["host_trees"])
@@ -121,6 +142,9 @@ async def find_supplies(
             if platform["library"] and name in available:
                 made[name] = made.get(name) or platform["library"](toolkit, name)
                 dependencies[id].append(made[name])
+        if platform["library"] and for_python and not host_only:
+            shared = _shared_with(dependencies[id])
+            dependencies[id] += [platform["library"](toolkit, name) for name in shared]
         dependencies[id] += [STAND_INS] if lacking else []
     tools: dict[str, TreeRequest | Digest] = {
         read[a]["trees"][0]: e.tree for a, e in supplied.items()
@@ -132,4 +156,5 @@ async def find_supplies(
         tools["absent"] = await create_digest(
             CreateDigest(FileContent(h, text.encode()) for h, text in texts.items())
         )
-    return Supplies(dependencies, tools, host_only)
+    python = {u.id: [n for n in PYTHON_HEADERS if u.computed or n in reached[u.id]] for u in units}
+    return Supplies(dependencies, python, tools, host_only)

@@ -29,7 +29,7 @@ from pants_gpu.errors import raised_as
 from pants_gpu.plan.flags import given_for
 from pants_gpu.plan.options.nvcc import NVCC_OPTIONS
 from pants_gpu.plan.packages.nvidia import NVIDIA_LIBRARIES
-from pants_gpu.plan.settings import check_include_dir, check_python_module
+from pants_gpu.plan.settings import PYTHONS, check_include_dir, check_python_module
 from pants_gpu.reports.usage import BUDGETS
 from pants_gpu.sources.includes import join
 
@@ -203,7 +203,17 @@ class OutputField(StringField):
     default = "kernels"
     help = (
         '`kernels` is device code only. `shared` is a library with host code, whose `extern "C"` '
-        "functions Python can call. `static` is an archive for other build systems to link."
+        "functions Python can call. `static` is an archive for other build systems to link. "
+        "`extension` is a Python extension, such as PyTorch's, pybind11's or nanobind's."
+    )
+
+
+class PythonVersionsField(StringSequenceField):
+    alias = "python_versions"
+    help = (
+        f"The Pythons to build an extension for: any of {', '.join(f'`{v}`' for v in PYTHONS)}, or "
+        "`abi3` for one file on the stable ABI. The default is those that "
+        "`[python].interpreter_constraints` allows, if there are no more than three."
     )
 
 
@@ -248,7 +258,7 @@ LIBRARY_FIELDS = (
 CPP_FIELDS = (
     *(StdField, FastMathField, MaxRegistersField, InstantiateField),
     *(OutputField, RdcField, LibrariesField, LinkageField, HeavyField, BudgetsField),
-    *(HostFlagsField, LinkFlagsField),
+    *(HostFlagsField, LinkFlagsField, PythonVersionsField),
 )
 # Those that a program lacks.
 LIBRARY_ONLY_FIELDS = (
@@ -256,6 +266,7 @@ LIBRARY_ONLY_FIELDS = (
     PythonModuleField,
     InstantiateField,
     OutputField,
+    PythonVersionsField,
     BudgetsField,
 )
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import posixpath
+import re
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
@@ -11,6 +12,7 @@ from pants.engine.addresses import Address
 from pants.engine.fs import Digest
 from pants.engine.platform import Platform
 from pants.engine.rules import Rule, collect_rules
+from pants.util.frozendict import FrozenDict
 
 from pants_gpu.compat import rule
 from pants_gpu.engine.header_libraries import HeadersTarget, headers_tree
@@ -24,9 +26,11 @@ from pants_gpu.engine.requirements import (
 from pants_gpu.engine.steps import files_by_path, read_file
 from pants_gpu.errors import GpuBuildError
 from pants_gpu.fetch.contents import CONTENTS, Contents
+from pants_gpu.fetch.requirement_lock import known_wheel
 from pants_gpu.fetch.store import tree_name
-from pants_gpu.plan.dependencies import Dependency, dependency, loaded_with, shared_library
+from pants_gpu.plan.dependencies import Dependency, Release, dependency, loaded_with, shared_library
 from pants_gpu.plan.names import mount, unique
+from pants_gpu.plan.packages.model import PythonLibrary
 from pants_gpu.plan.packages.nvidia import NVIDIA_LIBRARIES
 from pants_gpu.plan.registry import HEADER_LIBRARIES
 from pants_gpu.toolchain.locks import CONDA_PLATFORMS
@@ -39,8 +43,8 @@ class Supplied:
 
     json: str
     tree: TreeRequest
-    # The names that its headers include, and that it lacks.
-    includes: tuple[str, ...]
+    # By header, the names that it may lead to, and that are not its own. Those of "" come with any.
+    reaches: FrozenDict[str, tuple[str, ...]]
 
     def read(self) -> Dependency:
         found: Dependency = json.loads(self.json)
@@ -88,13 +92,26 @@ async def contents_of(tree: Digest) -> Contents:
     return contents
 
 
+async def _release(known: PythonLibrary, file: str, tree: Digest) -> Release:
+    said: dict[str, str] = {}
+    if known["runtime"] and (
+        entry := (await files_by_path(tree)).get(known["runtime"]["version_file"])
+    ):
+        text = (await read_file(entry)).decode()
+        said = dict(re.findall(r"""^(\w+).* = ['"](.*)['"]""", text, re.MULTILINE))
+    version = said.get("__version__", file.split("-")[1])
+    return {"name": known["name"], "version": version, "cuda": said.get("cuda", "")}
+
+
 @rule
 async def supply(requirement: Requirement, platform: Platform) -> Supplied:
     target = requirement.target
     if isinstance(target, HeadersTarget):
         includes = (NVIDIA_LIBRARIES[name]["headers"][0] for name in target.library["libraries"])
         return Supplied(
-            json.dumps(target.library["dependency"]), await headers_tree(target), tuple(includes)
+            json.dumps(target.library["dependency"]),
+            await headers_tree(target),
+            FrozenDict({"": tuple(includes)}),
         )
     here = CONDA_PLATFORMS[platform]
     source = requirement.sources.get(here) or requirement.sources.get("any")
@@ -103,10 +120,17 @@ async def supply(requirement: Requirement, platform: Platform) -> Supplied:
             f"{target.address} is not locked for {here}.\nRun `pants gpu-lock --platforms={here}`."
         )
     request = TreeRequest(source, str(target.address))
-    contents = await contents_of((await fetch_tree(request)).digest)
+    tree = (await fetch_tree(request)).digest
+    contents = await contents_of(tree)
     # It is named by what it holds, since no target's name may reach a cache key.
     found = _dependency(target, "lib-" + tree_name(json.loads(source))[:10], contents)
-    return Supplied(json.dumps(found), request, tuple(contents["includes"]))
+    if known := known_wheel(json.loads(source).get("wheel", "")):
+        found["defines_for"], found["compile_flags"] = known["defines_for"], known["compile_flags"]
+        found["heavy"] = known["heavy"]
+        found["release"] = await _release(known, json.loads(source)["wheel"], tree)
+    groups = [(each["headers"], tuple(each["outside"])) for each in contents["reaching"]]
+    reaches = {header: outside for headers, outside in groups for header in headers}
+    return Supplied(json.dumps(found), request, FrozenDict(reaches))
 
 
 def required_for(
@@ -115,7 +139,8 @@ def required_for(
     """Of a target's dependencies, the requirement that gives each header that any offers."""
     found = {}
     for header in sorted(headers):
-        own, offers = index.offering(header, depended_on), index.offering(header)
+        own = index.vendoring(header, depended_on) or index.offering(header, depended_on)
+        offers = index.offering(header)
         if len(own) > 1:
             raise GpuBuildError(
                 f"{label} depends on more than one target that has `{header}`: "

@@ -39,6 +39,7 @@ from pants_gpu.engine.visible import Reached, Visible, reached_from, visible_to
 from pants_gpu.errors import GpuBuildError
 from pants_gpu.plan.dependencies import Dependency
 from pants_gpu.plan.model import Unit, unit
+from pants_gpu.plan.packages.cpython import PYTHON_HEADERS
 from pants_gpu.sources.includes import IncludeGraph, Reach
 from pants_gpu.sources.instantiate import instance_lines, place_instances
 from pants_gpu.sources.languages import COMPILED_BY, HOST_SUFFIXES
@@ -57,6 +58,8 @@ class FoundUnit:
     # The `public_defines` of its target and of all that this depends on.
     defines: tuple[str, ...]
     requirements: tuple[Address, ...]
+    # The names that it includes, and that neither the repository nor the toolchain has.
+    outside: tuple[str, ...]
     # The headers of a GPU's vendor that it may include, and those that it surely does.
     vendor_headers: tuple[str, ...]
     certain_vendor_headers: tuple[str, ...]
@@ -70,7 +73,7 @@ class FoundUnit:
     id: str = ""
     variant: int = 0
 
-    def for_plan(self, dependencies: Sequence[Dependency]) -> Unit:
+    def for_plan(self, dependencies: Sequence[Dependency], python_headers: Sequence[str]) -> Unit:
         return unit(
             self.id,
             self.source,
@@ -80,6 +83,7 @@ class FoundUnit:
             includes=self.includes,
             shadows=self.shadows,
             mentions=self.mentions,
+            outside=[*self.outside, *python_headers],
             include_dirs=self.include_dirs,
             instances=self.instances,
             defines=self.defines,
@@ -241,7 +245,7 @@ async def _sources(target: Target, visible: Visible) -> dict[str, dict[str, str]
 
 
 async def _named_requirements(members: Iterable[Target], offered: RequirementIndex) -> set[Address]:
-    """Those in `dependencies` are for every source: for the link, or for another's headers."""
+    """Those in `dependencies` may be there for the link, or for another's headers."""
     listed = await concurrently(
         determine_explicitly_provided_dependencies(
             ExplicitlyProvidedDependenciesRequest(each[LibraryDependenciesField]), **implicitly()
@@ -287,8 +291,15 @@ async def library_units(
         certain_files, certain = reached.graph.certainly_included(source)
         _refuse_unsupplied(label, certain, required)
         included |= {path for path in certain_files if not path.endswith(HEADER_SUFFIXES)}
-        used = {required[name] for name in reach.outside if name in required} | named
         names = (*reach.outside, *reached.forced)
+        foreign = sorted(
+            n
+            for n in names
+            if n in required or not (is_in_toolchain(n) or is_from_gpu_vendor(n) or n in files)
+        )
+        used = {required[name] for name in foreign if name in required}
+        # A source that includes no third-party header stays the same whichever release is named.
+        used |= named if set(foreign) - set(PYTHON_HEADERS) else named - set(required.values())
         vendor = sorted(name for name in names if name not in required and is_from_gpu_vendor(name))
         units.append(
             FoundUnit(
@@ -299,6 +310,7 @@ async def library_units(
                 defines,
                 # An include that a macro names may be of any of them.
                 tuple(sorted(depended_on if reach.computed else used)),
+                tuple(foreign),
                 tuple(vendor),
                 tuple(name for name in vendor if name in certain),
                 reached.forced,

@@ -10,13 +10,12 @@ from pathlib import Path
 from typing import TypedDict
 
 from pants_gpu.errors import GpuBuildError
+from pants_gpu.fetch.reaching import Reaching, reaching
 from pants_gpu.signatures.elf import dynamic_names
 
 CONTENTS = "gpu-contents.json"
 
 _LIBRARY = re.compile(r"(?:.*/)?lib([^/]+?)\.(a|so(?:\.[\d.]+)?)")
-_INCLUDE = re.compile(rb'^[ \t]*#[ \t]*include[ \t]*[<"]([^<>"\n]+)', re.MULTILINE)
-_HEADER = re.compile(r".*(/[^./]+|\.(h|hh|hpp|hxx|cuh|inl|inc|ipp|tpp))")
 
 
 class Wanted(TypedDict):
@@ -45,8 +44,7 @@ class Contents(TypedDict):
     defines: list[str]
     # The names in its include directories. That of a directory ends in /.
     headers: list[str]
-    # What its headers include from elsewhere.
-    includes: list[str]
+    reaching: list[Reaching]
     # The shared ones come first.
     libraries: list[LibraryFile]
     # The names of those that its users link.
@@ -122,12 +120,6 @@ def write_contents(tree: Path, wanted: Wanted, by_package: Mapping[str, list[str
         directories = ["include" if (tree / "include").is_dir() else ""]
     starts = [posixpath.join(directory, "") for directory in directories]
     offered = {path[len(s) :]: path for s in starts for path in own if path.startswith(s)}
-    included = {
-        name.decode(errors="replace")
-        for path in set(offered.values())
-        if _HEADER.fullmatch("/" + path)
-        for name in _INCLUDE.findall((tree / path).read_bytes())
-    }
     libraries = _libraries(tree, sorted(every))
     installed = {p for p in own if posixpath.basename(posixpath.dirname(p)) in ("lib", "lib64")}
     link = [each["name"] for each in libraries if each["path"] in installed]
@@ -136,7 +128,7 @@ def write_contents(tree: Path, wanted: Wanted, by_package: Mapping[str, list[str
         "include_dirs": directories,
         "defines": list(dict.fromkeys(word[2:] for word in words if word.startswith("-D"))),
         "headers": sorted({"".join(name.partition("/")[:2]) for name in offered}),
-        "includes": sorted(included - set(offered)),
+        "reaching": reaching(tree, offered),
         "libraries": libraries,
         "link": list(dict.fromkeys(link)) if wanted["is_installed"] else [],
     }

@@ -13,12 +13,17 @@ import toml
 from pants_gpu.errors import GpuBuildError
 from pants_gpu.fetch.contents import Wanted
 from pants_gpu.fetch.lock import Package, check_package
-from pants_gpu.plan.registry import HEADER_LIBRARIES
+from pants_gpu.plan.packages.model import PythonLibrary
+from pants_gpu.plan.registry import HEADER_LIBRARIES, PYTHON_LIBRARIES
 
 FORMAT = 1
 
 _OF_CONDA = ["include/*", "lib/*.so*", "lib/*.a", "targets/*", "*/pkgconfig/*.pc"]
 _OF_A_WHEEL = ["include/*", "*/include/*", "*/lib/*", "*/lib64/*", "*.libs/*"]
+
+
+def known_wheel(file: str) -> PythonLibrary | None:
+    return PYTHON_LIBRARIES.get(file.partition("-")[0].lower())
 
 
 @dataclass(frozen=True, order=True)
@@ -56,12 +61,14 @@ class Locked:
         }
         keep = [f"{directory}/*".lstrip("/") for directory in directories]
         if self.asked.kind == "wheel":
-            return {
-                "wheel": self.file,
-                "sha256": self.sha256,
-                "keep": keep + _OF_A_WHEEL,
-                "contents": contents,
-            }
+            if library := known_wheel(self.file):
+                contents["include_dirs"] = directories or library["include_dirs"]
+                keep += [f"{directory}/*" for directory in library["include_dirs"]] + library[
+                    "keep"
+                ]
+                keep += [library["runtime"]["version_file"]] if library["runtime"] else []
+            keep += [] if library else _OF_A_WHEEL
+            return {"wheel": self.file, "sha256": self.sha256, "keep": keep, "contents": contents}
         known = HEADER_LIBRARIES.get(self.nearest[0])
         return {
             "packages": [asdict(package) for package in self.packages],

@@ -17,7 +17,7 @@ from pants_gpu.errors import GpuBuildError
 from pants_gpu.fetch.contents import CONTENTS
 from pants_gpu.fetch.download import Network
 from pants_gpu.fetch.lock import Package, host_platform
-from pants_gpu.fetch.requirement_lock import Locked, Spec, render_requirement_lock
+from pants_gpu.fetch.requirement_lock import Locked, Spec, known_wheel, render_requirement_lock
 from pants_gpu.fetch.solve import NotInChannel, package_name, solve_specs
 from pants_gpu.fetch.trees import ensure_tree
 from pants_gpu.fetch.wheels import choose_wheel
@@ -65,12 +65,24 @@ def _solve(
     return solved
 
 
+def _check_release(asked: Spec, file: str) -> None:
+    from packaging.version import Version
+
+    known, version = known_wheel(file), file.split("-")[1]
+    if known and Version(version) < Version(known["oldest"]):
+        raise GpuBuildError(
+            f"`{asked.spec}` is {known['title']} {version}, and pants-gpu builds against "
+            f"{known['oldest']} or later.\nAsk for a newer one."
+        )
+
+
 def _for_platform(
     asked: Sequence[Spec], platform: str, cuda: str, store: Path, network: Network
 ) -> list[Locked]:
     locked = []
     for each in (each for each in asked if each.kind == "wheel"):
         file, sha256 = choose_wheel(each.spec, platform, network)
+        _check_release(each, file)
         locked.append(Locked(each, platform, file=file, sha256=sha256))
     conda = [each for each in asked if each.kind == "conda"]
     # A library that is only headers loads nothing, so it cannot conflict.
@@ -83,6 +95,8 @@ def _for_platform(
 
 
 def _headers(locked: Locked, store: Path, network: Network) -> tuple[str, ...]:
+    if (known := known_wheel(locked.file)) and known["prefixes"]:
+        return tuple(known["prefixes"])
     try:
         tree = ensure_tree(locked.source(), store, network)
     except GpuBuildError as error:

@@ -12,6 +12,7 @@ from pants_gpu.engine import (
     carrying,
     disk,
     editing,
+    extensions,
     files,
     inference,
     listing,
@@ -45,7 +46,7 @@ def rules() -> list[Rule | UnionRule]:
     modules = (
         *(check, doctor, export, lock, package, python_test, report, repro, run, tailor, test),
         *(advice, bundle, carrying, disk, editing, files, inference, listing, planning, preparing),
-        *(memory, python, requirements, steps, third_party, timings, units),
+        *(extensions, memory, python, requirements, steps, third_party, timings, units),
         *(locks, resolve, system),
     )
     return [

@@ -8,9 +8,10 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Generic, TypeVar, cast
+from typing import Generic, TypeVar
 
 from pants_gpu.errors import GpuBuildError
+from pants_gpu.manifest.host import host_entry
 from pants_gpu.manifest.naming import (
     LAUNCH_KEYWORDS,
     MODULE_ATTRIBUTES,
@@ -19,9 +20,7 @@ from pants_gpu.manifest.naming import (
     parameter_names,
     python_names,
 )
-from pants_gpu.plan.dependencies import SharedLibrary, loaded_with
 from pants_gpu.plan.model import Evidence, Image, Plan
-from pants_gpu.plan.model import Host as PlannedHost
 from pants_gpu.plan.names import output_names
 from pants_gpu.signatures.amd import hip_facts
 from pants_gpu.signatures.cuda import archive_facts, cuda_facts
@@ -36,12 +35,10 @@ from pants_gpu.signatures.model import (
 from pants_gpu.signatures.spirv import shader_facts
 from pants_gpu_runtime._manifest import (
     Function,
-    Host,
     Kernel,
     KernelParameter,
     Layout,
     Manifest,
-    Need,
     Parameter,
     Shader,
     Symbol,
@@ -230,14 +227,6 @@ def _shaders(images: Sequence[Image], facts: Sequence[Facts]) -> list[Shader]:
     ]
 
 
-def _host(planned: PlannedHost, known: Mapping[str, SharedLibrary], facts: Sequence[Facts]) -> Host:
-    if planned["output"] == "static":
-        return cast("Host", planned)
-    loaded = loaded_with([soname for found in facts for soname in found["sonames"]], known)
-    needs: list[Need] = [{"requirement": e["requirement"], "soname": e["soname"]} for e in loaded]
-    return {"needs": needs, "file": planned["file"], "output": planned["output"]}
-
-
 def build_manifest(
     label: str,
     plan: Plan,
@@ -270,7 +259,7 @@ def build_manifest(
         "variables": _by_name(own_variables),
     }
     if plan["host"]:
-        manifest["host"] = _host(plan["host"], plan["shared"], facts)
+        manifest["host"] = host_entry(label, plan["host"], plan["shared"], facts)
         manifest["functions"] = _by_name(own_functions)
     if plan["platform"] == "shader":
         manifest["shaders"] = _shaders(images, facts)

@@ -62,12 +62,23 @@ def loaded_with(sonames: Sequence[str], known: Mapping[str, SharedLibrary]) -> l
     return [known[name] for name in sorted(depths, key=lambda name: (-depths[name], name))]
 
 
+class Release(TypedDict):
+    """Which wheel of one of `PYTHON_LIBRARIES` a requirement is."""
+
+    name: str
+    version: str
+    # The CUDA that it is built for, or an empty string.
+    cuda: str
+
+
 class Dependency(TypedDict):
     name: str
     # Each is a directory that a step sees at .gpu/<its name>.
     trees: list[str]
     include_dirs: list[str]
     defines: list[str]
+    # More of them, by the name of the compiler whose sources have them.
+    defines_for: dict[str, list[str]]
     # Headers that every source is given before its own first line.
     includes: list[str]
     # By the name of the compiler that takes them.
@@ -86,6 +97,11 @@ class Dependency(TypedDict):
     shares_cxx: bool
     # Whether a source that uses it takes gigabytes to compile.
     heavy: bool
+    # What the process that imports an extension has already: sonames, and regular expressions
+    # for symbols.
+    loaded: list[str]
+    undefined: list[str]
+    release: Release | None
 
 
 def dependency(
@@ -94,6 +110,7 @@ def dependency(
     trees: Sequence[str] = (),
     include_dirs: Sequence[str] = (),
     defines: Sequence[str] = (),
+    defines_for: Mapping[str, list[str]] | None = None,
     includes: Sequence[str] = (),
     compile_flags: Mapping[str, list[str]] | None = None,
     link_dirs: Sequence[str] = (),
@@ -104,6 +121,9 @@ def dependency(
     ships: Sequence[str] = (),
     shares_cxx: bool = False,
     heavy: bool = False,
+    loaded: Sequence[str] = (),
+    undefined: Sequence[str] = (),
+    release: Release | None = None,
 ) -> Dependency:
     for directory in [*include_dirs, *link_dirs]:
         if not directory.startswith("/") and tree_of(directory) not in trees:
@@ -113,6 +133,7 @@ def dependency(
         "trees": list(trees),
         "include_dirs": list(include_dirs),
         "defines": list(defines),
+        "defines_for": dict(defines_for or {}),
         "includes": list(includes),
         "compile_flags": dict(compile_flags or {}),
         "link_dirs": list(link_dirs),
@@ -123,4 +144,7 @@ def dependency(
         "ships": list(ships),
         "shares_cxx": shares_cxx,
         "heavy": heavy,
+        "loaded": list(loaded),
+        "undefined": list(undefined),
+        "release": release,
     }

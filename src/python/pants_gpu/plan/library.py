@@ -11,6 +11,7 @@ from typing import TypedDict
 from pants_gpu.errors import GpuBuildError
 from pants_gpu.plan.compilers.gcc import GCC
 from pants_gpu.plan.dependencies import Dependency
+from pants_gpu.plan.extension import for_each_python, side_by_side
 from pants_gpu.plan.link import Link, Linked, link_host
 from pants_gpu.plan.link_flags import user_link
 from pants_gpu.plan.model import (
@@ -25,7 +26,7 @@ from pants_gpu.plan.model import (
     ordered_steps,
     work,
 )
-from pants_gpu.plan.names import mount, unique
+from pants_gpu.plan.names import mount, tree_of, unique
 from pants_gpu.plan.platforms.model import Platform, Request
 from pants_gpu.plan.registry import PLATFORMS
 from pants_gpu.plan.settings import Settings, as_linked, checked_settings
@@ -66,6 +67,15 @@ def _is_on_demand(job: Job) -> bool:
     return job["for_host"] and settings["output"] == "kernels" and not settings["rdc"]
 
 
+def _for_its_compiler(request: Request, job: Job, unit: Unit) -> Unit:
+    name = _compiler(request, job, unit)["name"]
+    own: list[Dependency] = [
+        {**each, "defines": each["defines"] + each["defines_for"].get(name, [])}
+        for each in unit["dependencies"]
+    ]
+    return {**unit, "dependencies": own}
+
+
 def _jobs(request: Request) -> list[tuple[Job, list[Unit]]]:
     """Each library's job, and the units that are compiled."""
     platform, consumer = PLATFORMS[request["platform"]], request["libraries"][0]["settings"]
@@ -87,7 +97,7 @@ def _jobs(request: Request) -> list[tuple[Job, list[Unit]]]:
         units = [unit for unit in library["units"] if not _is_archive(unit)]
         if _is_on_demand(job):
             units = [unit for unit in units if _compiler(request, job, unit)["is_c_family"]]
-        jobs.append((job, units))
+        jobs.append((job, [_for_its_compiler(request, job, unit) for unit in units]))
     return jobs
 
 
@@ -100,6 +110,7 @@ def _host_link(
     names = [each["name"] for each in named]
     included = [each for _, units in jobs for unit in units for each in unit["dependencies"]]
     included = list({d["name"]: d for d in included if d["name"] not in names}.values())
+    included += request["linked"]
     user = user_link(job, [its["settings"] for its, _ in jobs], archives, included)
     # Each unit has one object, and the device link's comes after them.
     on_demand = [_is_on_demand(its) for its, units in jobs for _ in units] + [False]
@@ -131,7 +142,7 @@ def _archs_in(built: Work, job: Job) -> list[str]:
     return [each["arch"] for each in job["archs"] if each["arch"] in held]
 
 
-def plan_library(request: Request) -> Plan:
+def _plan(request: Request) -> Plan:
     platform, jobs = PLATFORMS[request["platform"]], _jobs(request)
     job = jobs[0][0]
     archives = [
@@ -175,6 +186,16 @@ def plan_library(request: Request) -> Plan:
     }
 
 
+def _is_extension(request: Request) -> bool:
+    return request["libraries"][0]["settings"]["output"] == "extension"
+
+
+def plan_library(request: Request) -> Plan:
+    if not _is_extension(request):
+        return _plan(request)
+    return side_by_side(request, [(python, _plan(its)) for python, its in for_each_python(request)])
+
+
 class EditorCommand(TypedDict):
     unit: Unit
     # For clangd.
@@ -198,6 +219,7 @@ def _moved(dependency: Dependency, places: Mapping[str, str]) -> Dependency:
 
 def editor_commands(request: Request, places: Mapping[str, str]) -> list[EditorCommand]:
     """How an editor is to read each C or C++ unit, if each tree is kept in one of `places`."""
+    request = for_each_python(request)[-1][1] if _is_extension(request) else request
     components = request["toolkit"]["components"]
     commands: list[EditorCommand] = []
     for job, units in _jobs(request):
@@ -206,7 +228,7 @@ def editor_commands(request: Request, places: Mapping[str, str]) -> list[EditorC
         job["dependencies"] = [_moved(each, places) for each in job["dependencies"]]
         for unit in units:
             editor = _compiler(request, job, unit)["editor"]
-            if editor:
+            if editor and not tree_of(unit["source"]):
                 own = [_moved(each, places) for each in unit["dependencies"]]
                 arguments, dependencies = editor(job, {**unit, "dependencies": own})
                 trees = unique([tree for each in dependencies for tree in each["trees"]])

@@ -1,4 +1,4 @@
-"""Links objects and dependencies into an archive, a shared library or a program."""
+"""Links objects and dependencies into an archive, a shared library, an extension or a program."""
 
 from __future__ import annotations
 
@@ -206,7 +206,9 @@ def _archive(link: Link) -> Linked:
 
 def _cxx_runtime(link: Link) -> tuple[list[Step], list[Dependency], list[str]]:
     """The step that makes cxx.a, if any, with what else the link takes for C++."""
-    if not (link["user"]["shares_cxx"] or any(each["shares_cxx"] for each in link["dependencies"])):
+    # Exceptions and objects pass between extensions, and the first would abort the process.
+    shares = link["user"]["shares_cxx"] or link["job"]["settings"]["output"] == "extension"
+    if not (shares or any(each["shares_cxx"] for each in link["dependencies"])):
         # With its own private C++ runtime, the result needs only glibc.
         return [], [], ["-static-libstdc++", "-static-libgcc"]
     steps = _newer_cxx(link)
@@ -214,11 +216,27 @@ def _cxx_runtime(link: Link) -> tuple[list[Step], list[Dependency], list[str]]:
         return [], [], []
     oldest = link["job"]["toolkit"]["components"]["cxx"]
     flags = [*oldest["link_flags"], "cxx.a", *oldest["link_flags"]]
-    return steps, [oldest], [*flags, "-static-libstdc++", "-shared-libgcc"]
+    # An older libgcc_s lacks the arithmetic of half floats, so the archive is searched first.
+    return steps, [oldest], [*flags, "-lgcc", "-static-libstdc++", "-shared-libgcc"]
+
+
+def _left_to_the_process(link: Link) -> tuple[list[list[str]], list[str]]:
+    """For what the importer of an extension has already: commands, then words for the link."""
+    patterns = [pattern for each in link["dependencies"] for pattern in each["undefined"]]
+    if not patterns:
+        return [], []
+    nm = f"nm={_tool(link, 'nm')} --undefined-only --quiet {' '.join(_inputs(link))}"
+    wanted = "wanted=" + "|".join(unique(patterns))
+    commands = [[_tool(link, "awk"), "-v", nm, "-v", wanted, PROGRAMS["undefined.awk"]]]
+    # The loader looks for symbols only in the libraries that a file names, so empty ones stand in.
+    sonames = [soname for each in link["dependencies"] for soname in each["loaded"]]
+    empty = [_tool(link, "g++"), "-shared", "-nostdlib", "-xassembler", "/dev/null"]
+    commands += [[*empty, "-Wl,-z,noexecstack,-soname=" + each, "-o", each] for each in sonames]
+    return commands, ["-Wl,@undefined.rsp,--push-state,--no-as-needed", *sonames, "-Wl,--pop-state"]
 
 
 def _loadable(link: Link) -> Linked:
-    """A shared library, or a program."""
+    """A shared library, an extension or a program."""
     settings, dependencies = link["job"]["settings"], link["dependencies"]
     is_program, openmp = (
         settings["output"] == "program",
@@ -239,6 +257,9 @@ def _loadable(link: Link) -> Linked:
     in_place = {"-l:" + each["soname"]: each["stub"] for each in named if each["stub"]}
     in_place.update({"-l:" + soname: soname for soname in stubs})
     command += [in_place.get(flag, flag) for flag in _link_flags(dependencies)]
+    first, words = _left_to_the_process(link)
+    commands += first
+    command += words
     cxx_steps, cxx, cxx_flags = _cxx_runtime(link)
     command += cxx_flags + ([] if is_program else ["-Wl,--exclude-libs=ALL", "-Wl,-z,defs"])
     command.append("-Wl,--allow-shlib-undefined")
@@ -260,17 +281,19 @@ def _loadable(link: Link) -> Linked:
     }
     tools.update(mounts([tree_of(each["stub"]) for each in named if each["stub"]]))
     made = step("link", "", HOST, "link", commands, [made_file], tools, inputs=inputs)
-    file, result = link["name"] if is_program else f"lib{link['name']}.so", output(made, made_file)
+    pattern = {"program": "{}", "extension": "{}.so", "shared": "lib{}.so"}[settings["output"]]
+    file, result = pattern.format(link["name"]), output(made, made_file)
+    is_linkable = settings["output"] == "shared"
     built = work(
         [*stubs.values(), *cxx_steps, made],
         images=[image("", "host", file, result)],
         evidence=[evidence("", "host", "linked", {"file": result})],
     )
     return {
-        "work": built if is_program else merged([built, _stub_files(stubs)]),
+        "work": merged([built, _stub_files(stubs)]) if is_linkable else built,
         "host": {"file": file, "output": settings["output"]},
         "shared": _shared(dependencies),
-        "export": no_export() if is_program else _export(link, file, dependencies, []),
+        "export": _export(link, file, dependencies, []) if is_linkable else no_export(),
     }
 
 

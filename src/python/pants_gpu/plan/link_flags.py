@@ -54,6 +54,7 @@ def user_link(
     had = _ALWAYS_LINKED + [each["source"].split("/")[-1][3:-2] for each in archives]
     # A requirement's are -l:lib<name>.<ending>.
     had += [flag[6:].split(".")[0] for each in included for flag in each["link_flags"]]
+    had += [soname[3:].split(".")[0] for each in included for soname in each["loaded"]]
 
     def library(name: str) -> list[str]:
         if name == "gomp":

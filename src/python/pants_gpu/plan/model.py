@@ -37,8 +37,11 @@ class Unit(TypedDict):
     includes: list[str]
     # Whether it has a header of its own that the toolchain's headers include.
     shadows: bool
-    # What its text has that a compiler's outputs lose: `int128`, and letters beyond ASCII.
+    # Which of these its text has: `int128` and letters beyond ASCII, which a compiler's outputs
+    # lose, and the macros for an extension's name.
     mentions: list[str]
+    # The headers of requirements that it includes, and those of Python's that it may reach.
+    outside: list[str]
     # C++ that follows the source, and instantiates its templates.
     instances: str
     # Those that its own includes call for.
@@ -57,6 +60,7 @@ def unit(
     includes: Sequence[str] = (),
     shadows: bool = False,
     mentions: Sequence[str] = (),
+    outside: Sequence[str] = (),
     instances: str = "",
     dependencies: Sequence[Dependency] = (),
 ) -> Unit:
@@ -74,6 +78,7 @@ def unit(
         "includes": list(includes),
         "shadows": shadows,
         "mentions": list(mentions),
+        "outside": list(outside),
         "instances": instances,
         "dependencies": list(dependencies),
     }
@@ -356,14 +361,34 @@ def tool(command: Sequence[str]) -> Tool:
     return {"command": list(command), "tools": {mount(tree): tree}}
 
 
+class Import(TypedDict):
+    """As the manifest has it."""
+
+    name: str
+    title: str
+    version: str
+    oldest: str
+    cuda: str
+
+
+class Importable(TypedDict):
+    """The manifest's `extension`. Its `module` is the target's, until the link shows what it is."""
+
+    module: str
+    files: dict[str, str]
+    oldest_python: str
+    imports: list[Import]
+
+
 class _Host(TypedDict):
     file: str
     output: str
 
 
 class Host(_Host, total=False):
-    """The manifest's record of what was linked. Only an archive has these keys."""
+    """The manifest's record of what was linked. An extension has the first, an archive the rest."""
 
+    extension: Importable
     link_flags: list[str]
     link_dirs: list[str]
     include_dirs: list[str]

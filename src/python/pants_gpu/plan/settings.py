@@ -33,6 +33,7 @@ class Settings(TypedDict):
     optimization: str
     output: str
     public_defines: list[str]
+    python_versions: list[str]
     rdc: bool
     std: str
     target_env: str
@@ -61,6 +62,7 @@ DEFAULTS: Settings = {
     "optimization": "speed",
     "output": "kernels",
     "public_defines": [],
+    "python_versions": [],
     "rdc": False,
     "std": "c++17",
     "target_env": "vulkan1.0",
@@ -69,11 +71,14 @@ DEFAULTS: Settings = {
     "routed": no_flags(),
 }
 
+# Those that an extension can be built for.
+PYTHONS = ["3.10", "3.11", "3.12", "3.13", "3.14"]
+
 _CHOICES = {
     "debug_info": ["none", "lines", "full"],
     "linkage": ["dynamic", "static"],
     "optimization": ["none", "size", "speed"],
-    "output": ["kernels", "shared", "static"],
+    "output": ["kernels", "shared", "static", "extension"],
     "std": ["c++11", "c++14", "c++17", "c++20"],
     "target_env": ["vulkan1.0", "vulkan1.1", "vulkan1.2", "vulkan1.3", "vulkan1.4"],
 }
@@ -123,6 +128,12 @@ def checked_settings(
             f"{label} has `max_registers` set to {settings['max_registers']}.\n"
             "Use a number from 16 to 255."
         )
+    versions = settings["python_versions"]
+    if versions != ["abi3"] and not all(version in PYTHONS for version in versions):
+        raise GpuBuildError(
+            f"{label} has `python_versions` set to {', '.join(versions)}.\n"
+            f"Use any of {', '.join(PYTHONS)}, or `abi3` alone."
+        )
     settings["routed"] = route_flags(label, settings["flags"], options)
     return settings
 
@@ -153,8 +164,10 @@ def check_include_dir(label: str, package: str, directory: str) -> None:
 def links(consumer: Settings, other: Settings) -> bool:
     """A program links any library, and other host code what has host or relocatable code.
 
-    Relocatable code links only its like.
+    Relocatable code links only its like, and nothing links an extension.
     """
+    if other["output"] == "extension":
+        return False
     if "program" in [consumer["output"], other["output"]]:
         return other["output"] != "program"
     if consumer["output"] != "kernels":
@@ -173,3 +186,13 @@ def names_linked(settings: Settings) -> list[str]:
     """What follows each -l of `flags` and `link_flags`."""
     own = [word[2:] for word in settings["link_flags"] if word.startswith("-l")]
     return settings["routed"]["libraries"] + own
+
+
+def macro_value(settings: Settings, name: str) -> str:
+    """What `defines` or `flags` define it as, or an empty string if they do not."""
+    value = ""
+    defines = settings["defines"] + settings["public_defines"]
+    for word in ["-D" + define for define in defines] + settings["routed"]["macros"]:
+        if word[2:].split("=")[0] == name:
+            value = (word.partition("=")[2] or "1") if word.startswith("-D") else ""
+    return value

@@ -48,6 +48,8 @@ def _fields(job: Job, compilers: Sequence[Compiler], met: Mapping[str, bool]) ->
         reasons.update({f: CONDITIONS["host"] for f in ["host_flags", "link_flags"] if values[f]})
     elif settings["host_flags"] and not compilers:
         reasons["host_flags"] = why
+    if settings["python_versions"] and settings["output"] != "extension":
+        reasons["python_versions"] = 'it is for `output="extension"`.'
     if settings["linkage"] == "static" and not (settings["libraries"] and met["host"]):
         reasons["linkage"] = "the target links none of NVIDIA's libraries."
     return reasons

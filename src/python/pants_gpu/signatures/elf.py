@@ -35,3 +35,10 @@ def defined_symbols(elf: ELFFile) -> set[str]:
     """Those that a shared library offers."""
     symbols = (each for table in elf.iter_sections("SHT_DYNSYM") for each in table.iter_symbols())
     return {symbol.name for symbol in symbols if symbol["st_shndx"] != "SHN_UNDEF"}
+
+
+def needed_versions(elf: ELFFile) -> dict[str, list[str]]:
+    """Such as GLIBC_2.17, by the soname that must have them."""
+    sections: list[Any] = list(elf.iter_sections("SHT_GNU_verneed"))
+    needs = (need for section in sections for need in section.iter_versions())
+    return {library.name: [each.name for each in versions] for library, versions in needs}

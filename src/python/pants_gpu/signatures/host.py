@@ -6,10 +6,11 @@ from collections.abc import Collection, Mapping
 
 from pants_gpu.signatures.debug_types import DebugTypes
 from pants_gpu.signatures.dwarf import DwarfTypes
-from pants_gpu.signatures.elf import dynamic_names, open_elf
+from pants_gpu.signatures.elf import defined_symbols, dynamic_names, needed_versions, open_elf
 from pants_gpu.signatures.model import (
     Facts,
     FoundFunction,
+    Linked,
     no_facts,
 )
 from pants_gpu_runtime._manifest import (
@@ -53,4 +54,15 @@ def host_facts(source: str, outputs: Mapping[str, bytes], mentions: Collection[s
 def linked_facts(
     source: str, outputs: Mapping[str, bytes], mentions: Collection[str] = ()
 ) -> Facts:
-    return {**no_facts(), "sonames": dynamic_names(open_elf(outputs["file"]))[1]}
+    elf, start = open_elf(outputs["file"]), "PyInit_"
+    versions = needed_versions(elf)
+    linked: Linked = {
+        "machine": elf["e_machine"].removeprefix("EM_").lower(),
+        "sonames": {soname: versions.get(soname, []) for soname in dynamic_names(elf)[1]},
+        "modules": sorted(
+            s.removeprefix(start) for s in defined_symbols(elf) if s.startswith(start)
+        )
+        if start.encode() in outputs["file"]
+        else [],
+    }
+    return {**no_facts(), "linked": linked}

@@ -46,16 +46,33 @@ class FoundFunction(Found):
     returns: Value
 
 
+class Linked(TypedDict):
+    """Of a shared library, an extension or a program."""
+
+    # As `uname -m` has it.
+    machine: str
+    # Those that it loads, each with the versions of symbols that it needs of it.
+    sonames: dict[str, list[str]]
+    # The Python modules that it defines.
+    modules: list[str]
+
+
 class Facts(TypedDict):
     kernels: list[FoundKernel]
     variables: list[FoundVariable]
     functions: list[FoundFunction]
     # Of a shader.
     interface: Interface
-    # Of a shared library or a program: the sonames that it loads.
-    sonames: list[str]
+    linked: Linked
 
 
 def no_facts() -> Facts:
     interface: Interface = {"entry_points": [], "bindings": []}
-    return {"kernels": [], "variables": [], "functions": [], "interface": interface, "sonames": []}
+    linked: Linked = {"machine": "", "sonames": {}, "modules": []}
+    return {
+        "kernels": [],
+        "variables": [],
+        "functions": [],
+        "interface": interface,
+        "linked": linked,
+    }

@@ -12,6 +12,7 @@ from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from pants_gpu.errors import GpuBuildError
+from pants_gpu.plan.registry import PYTHON_LIBRARIES
 
 MAX_SOURCE_BYTES = 64 * 2**20
 # GCC and clang stop there too.
@@ -32,6 +33,7 @@ _DIRECTIVE = re.compile(
 _HAS_INCLUDE = re.compile(r'__has_include(?:_next)?\s*\(\s*(?:("[^"\n]+"|<[^<>\n]+>)|\w)')
 # A macro may stand for __has_include.
 _TESTED = re.compile(r'\w\s*\(\s*("[^"\n]+"|<[^<>\n]+>)\s*\)')
+_NOTED = ["int128", *filter(None, (each["name_macro"] for each in PYTHON_LIBRARIES.values()))]
 _HEADER_NAME = re.compile(r'"[^"]+"|<[^>]+>')
 _PATH_LIKE = re.compile(r'"([^"]+)"|(?<![\w./-])([\w./-]+)')
 
@@ -93,7 +95,7 @@ def scan(path: str, content: bytes) -> Scan:
             computed = True
     sees_wrapper = "__INCLUDE_LEVEL__" in text or "__BASE_FILE__" in text
     mentions = [] if text.isascii() else sorted(set(re.findall(r"[^\W\x00-\x7f]", text)))
-    mentions += ["int128"] if "int128" in text else []
+    mentions += [word for word in _NOTED if word in text]
     return Scan(
         tuple(dict.fromkeys(includes)),
         computed,

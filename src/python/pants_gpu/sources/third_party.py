@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import lru_cache
 
 from pants_gpu.plan.packages.nvidia import NVIDIA_LIBRARIES
-from pants_gpu.plan.registry import HEADER_LIBRARIES
+from pants_gpu.plan.registry import HEADER_LIBRARIES, PYTHON_LIBRARIES
 from pants_gpu.sources.system_headers import is_in_gpu_toolkit
 
 # By the name to give its target: conda-forge's package, and how its headers' names begin.
@@ -62,6 +62,12 @@ def remedy_for(header: str) -> str | None:
     if name := header_library_with(header):
         newest = HEADER_LIBRARIES[name]["releases"][-1]
         return f'Add `{name}_headers(name="{name}", version="{newest}")` to a BUILD file.'
+    for name, known in PYTHON_LIBRARIES.items():
+        if header.startswith(tuple(known["prefixes"] or [name + "/"])):
+            return (
+                f'Add `native_requirement(name="{name}", wheel="{name}==<version>")` to a BUILD '
+                "file, and run `pants gpu-lock`."
+            )
     for name, (package, prefixes) in _WELL_KNOWN.items():
         if header.startswith(tuple(prefixes.split())):
             return (

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 
 from pants_gpu.plan.dependencies import Dependency
 from pants_gpu.plan.model import Artifact, Job, Step, Unit, step
-from pants_gpu.plan.names import mounts, unique
+from pants_gpu.plan.names import mounts, tree_of, unique
 from pants_gpu.plan.settings import Settings
 
 HOST = "the host"
@@ -51,7 +51,8 @@ def unit_step(
         commands,
         outputs,
         tools,
-        reads=unit["id"] if reads else "",
+        # A source that comes with a requirement is in that one's tree.
+        reads=unit["id"] if reads and not tree_of(unit["source"]) else "",
         inputs=inputs,
         files=files,
         env=env,

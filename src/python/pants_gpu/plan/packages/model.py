@@ -1,4 +1,4 @@
-"""The types in which a toolchain or a library of headers is described.
+"""The types in which a toolchain, a library of headers or a known wheel is described.
 
 fetch/ makes locks and trees from them, and plans take the `Dependency` that they lead to.
 """
@@ -141,3 +141,93 @@ class HeaderLibrary(TypedDict):
     dependency: Dependency
     # Those of NVIDIA's libraries that its headers include.
     libraries: list[str]
+
+
+class PythonRuntime(TypedDict):
+    """The libraries that importing a package loads, and that an extension then calls."""
+
+    # In the wheel. It sets `__version__`, and `cuda` to the release that the wheel is built for.
+    version_file: str
+    # What every extension links, what one with GPU code does, and one for one version of Python.
+    sonames: list[str]
+    gpu_sonames: list[str]
+    python_sonames: list[str]
+    # Those of NVIDIA's that an extension shares with it.
+    nvidia_libraries: list[str]
+    # Regular expressions for what they define, outside and inside the ABI that later releases keep.
+    symbols: list[str]
+    stable_symbols: list[str]
+    # An extension keeps to that ABI if its includes all begin so, or if it defines such a macro.
+    stable_headers: list[str]
+    stable_macros: list[str]
+
+
+class PythonLibrary(TypedDict):
+    """A wheel that extensions are built against, and whose layout is known."""
+
+    # Of the distribution, and of the package.
+    name: str
+    title: str
+    # The first release that this is true of.
+    oldest: str
+    # If these two are empty, they are found as in any wheel.
+    include_dirs: list[str]
+    prefixes: list[str]
+    # The prefixes of the libraries that it has a copy of, which its users must then use.
+    vendors: list[str]
+    # What a tree has of it beside `include_dirs`.
+    keep: list[str]
+    # For each source that includes it, and for every source of an extension that has one.
+    defines_for: dict[str, list[str]]
+    compile_flags: dict[str, list[str]]
+    heavy: bool
+    # For an extension's own sources that include it.
+    module_defines: list[str]
+    # One that stands for the module's name.
+    name_macro: str
+    # Those that are compiled into each extension.
+    sources: list[str]
+    # The first Python whose stable ABI it can keep to, or an empty string.
+    oldest_abi3: str
+    runtime: PythonRuntime | None
+
+
+# Bindings' own types are hidden, and GCC warns of any other that holds one.
+HIDDEN = {"gcc": ["-fvisibility=hidden"], "nvcc": ["-Xcompiler=-fvisibility=hidden"]}
+
+
+def python_library(
+    name: str,
+    title: str,
+    *,
+    oldest: str = "0",
+    include_dirs: Sequence[str] = (),
+    prefixes: Sequence[str] = (),
+    vendors: Sequence[str] = (),
+    keep: Sequence[str] = (),
+    defines_for: Mapping[str, list[str]] | None = None,
+    compile_flags: Mapping[str, list[str]] | None = None,
+    heavy: bool = False,
+    module_defines: Sequence[str] = (),
+    name_macro: str = "",
+    sources: Sequence[str] = (),
+    oldest_abi3: str = "3.10",
+    runtime: PythonRuntime | None = None,
+) -> PythonLibrary:
+    return {
+        "name": name,
+        "title": title,
+        "oldest": oldest,
+        "include_dirs": list(include_dirs),
+        "prefixes": list(prefixes),
+        "vendors": list(vendors),
+        "keep": list(keep),
+        "defines_for": dict(defines_for or {}),
+        "compile_flags": dict(compile_flags or {}),
+        "heavy": heavy,
+        "module_defines": list(module_defines),
+        "name_macro": name_macro,
+        "sources": list(sources),
+        "oldest_abi3": oldest_abi3,
+        "runtime": runtime,
+    }

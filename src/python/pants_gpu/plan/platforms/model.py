@@ -17,6 +17,18 @@ class Library(TypedDict):
     archs: list[str]
 
 
+class Extension(TypedDict):
+    """What a build tool knows of the Python that an extension is for."""
+
+    # The last part of its dotted name.
+    module: str
+    # As `uname -m` has it.
+    machine: str
+    # The repository's interpreter constraints, and the versions that they allow.
+    constraints: str
+    allowed_pythons: list[str]
+
+
 class Request(TypedDict):
     """All that a plan is made from."""
 
@@ -38,6 +50,9 @@ class Request(TypedDict):
     public_defines: list[str]
     # Whether no source uses the toolkit, so that GCC alone can build it.
     host_only: bool
+    extension: Extension | None
+    # What only the link takes.
+    linked: list[Dependency]
 
 
 class Platform(TypedDict):

@@ -1,0 +1,3 @@
+cuda_library(name="_ops", output="extension")
+
+python_sources()

@@ -14,7 +14,7 @@ PYTHON_HEADERS = ["Python.h", "patchlevel.h", "pyconfig.h"]
 def _solves(version: str, platform: str) -> list[Solve]:
     # The channel also has builds without the GIL, whose ABI is another.
     return [
-        solve("python" + v, [f"python={v}", f"python_abi * *_cp3{v[2:]}"], ["python"])
+        solve("cpython" + v, [f"python={v}", f"python_abi * *_cp3{v[2:]}"], ["python"])
         for v in PYTHONS
     ]
 
@@ -25,18 +25,18 @@ CPYTHON = toolchain(
     "3",
     _solves,
     {
-        "python" + v: tree("python" + v, "the headers of Python " + v, {"keep": ["include/*"]})
+        "cpython" + v: tree("cpython" + v, "the headers of Python " + v, {"keep": ["include/*"]})
         for v in PYTHONS
     },
 )
 
 
 def python_headers(version: str, defines: list[str]) -> Dependency:
-    name = "python" + version
+    name = "cpython" + version
     return dependency(
         name,
         trees=[name],
-        include_dirs=[f"{mount(name)}/include/{name}"],
+        include_dirs=[f"{mount(name)}/include/python{version}"],
         defines=defines,
         undefined=["^_?Py"],
     )

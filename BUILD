@@ -7,7 +7,9 @@ python_sources(
     overrides={
         "src/python/pants_gpu/helpers/__init__.py": {"dependencies": [":helpers"]},
         "src/python/pants_gpu/hip/rules.py": {"dependencies": [":hip-headers"]},
-        "src/python/pants_gpu/manifest/bindings.py": {"dependencies": [":runtime"]},
+        "src/python/pants_gpu/manifest/bindings.py": {
+            "dependencies": [":runtime", "//src/python/pants_gpu/manifest/wheel_tags.py:plugin"]
+        },
         "src/python/pants_gpu/sources/system_headers.py": {"dependencies": [":system-headers"]},
         "src/python/pants_gpu/toolchain/locks.py": {"dependencies": [":locks"]},
     },

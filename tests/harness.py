@@ -254,11 +254,20 @@ def toolchain(name="cuda-13.0", component="compiler"):
     return Path(output(sys.executable, CHECKOUT / "build-support/tool.py", component, lock).strip())
 
 
-def tool(component):
+def tool(component, lock="tools"):
     """The directory of one of this repository's own locked tools."""
-    return Path(output(sys.executable, CHECKOUT / "build-support/tool.py", component).strip())
+    script, file = CHECKOUT / "build-support/tool.py", CHECKOUT / f"3rdparty/locks/{lock}.toml"
+    return Path(output(sys.executable, script, component, file).strip())
 
 
-def clean_environment(path):
-    output(sys.executable, "-m", "venv", "--without-pip", path)
+def clean_environment(path, python=sys.executable):
+    output(python, "-m", "venv", "--without-pip", path)
     return path / "bin/python", [*PIP, "--python", path / "bin/python"]
+
+
+def audited_tag(wheel):
+    """The platform that auditwheel finds a wheel's symbols to need."""
+    said = " ".join(output(sys.executable, "-m", "auditwheel", "show", wheel).split())
+    return re.findall(r'(?:following platform tag:|constrains the platform tag to) "(\w+)"', said)[
+        -1
+    ]

@@ -9,11 +9,12 @@ import pants_gpu
 from pants_gpu.errors import GpuBuildError
 from pants_gpu.fetch.lock import parse_lock
 from pants_gpu.plan.compilers.glslc import stage_in_name
+from pants_gpu.plan.dependencies import dependency
 from pants_gpu.plan.library import plan_library, settings_for
 from pants_gpu.plan.model import unit
 from pants_gpu.plan.names import output_names
 from pants_gpu.plan.packages.model import bare_toolkit
-from pants_gpu.plan.registry import HEADER_LIBRARIES, PLATFORMS, TOOLCHAINS
+from pants_gpu.plan.registry import HEADER_LIBRARIES, PLATFORMS, PYTHON_LIBRARIES, TOOLCHAINS
 from pants_gpu.sources.instantiate import instance_lines
 
 
@@ -83,6 +84,26 @@ def request(platform, *libraries, archs=(), version=None):
 
 def plan(platform, *libraries, **more):
     return plan_library(request(platform, *libraries, **more))
+
+
+def wheel(name, cuda="13.0"):
+    """One of `PYTHON_LIBRARIES`, as a requirement gives it."""
+    known = PYTHON_LIBRARIES[name]
+    return dependency(
+        name,
+        trees=[name],
+        include_dirs=[f".gpu/{name}/{each}" for each in known["include_dirs"]],
+        defines_for=known["defines_for"],
+        compile_flags=known["compile_flags"],
+        release={"name": name, "version": "2.11.0", "cuda": cuda if known["runtime"] else ""},
+    )
+
+
+def extension(*sources, platform="cuda", allowed=("3.12",), **fields):
+    archs = ["gfx942" if platform == "amd" else "sm_90"]
+    asked = request(platform, library(*sources, output="extension", **fields), archs=archs)
+    given = {"module": "lib", "machine": "x86_64", "constraints": "", "allowed_pythons": allowed}
+    return plan_library({**asked, "extension": given})
 
 
 def _word(word):

@@ -5,7 +5,7 @@ import zipfile
 
 import pytest
 
-from harness import BACKENDS, KERNEL, Repo, clean_environment, output
+from harness import BACKENDS, KERNEL, Repo, audited_tag, clean_environment, output
 
 OTHERS = [
     "pants.backend.codegen.protobuf.python",
@@ -150,7 +150,7 @@ def test_a_wheel_with_host_code_is_tagged_for_its_platform(repo, tmp_path):
     )
     repo.run("package", "src/host:wheel")
     (wheel,) = (repo.root / "dist").glob("host-*.whl")
-    assert wheel.name == "host-1-py3-none-manylinux_2_28_x86_64.whl"
+    assert wheel.name == f"host-1-py3-none-{audited_tag(wheel)}.whl"
     assert "setup.cfg" not in zipfile.ZipFile(wheel).namelist()
     python, pip = clean_environment(tmp_path / "venv")
     output(*pip, "install", "--no-index", wheel)

@@ -38,7 +38,10 @@ def test_pkg_config_says_where_headers_are_and_what_to_link(tmp_path):
         ["include/e3", "include"],
         ["Eigen/", "e3/"],
     )
-    assert (found["defines"], found["link"], found["includes"]) == (["E=1"], ["e"], ["cuda_fp16.h"])
+    assert (found["defines"], found["link"]) == (["E=1"], ["e"])
+    assert found["reaching"] == [
+        {"headers": ["Eigen/Core", "e3/Eigen/Core"], "outside": ["cuda_fp16.h"]}
+    ]
 
 
 def test_a_package_with_no_headers_offers_those_of_its_family(tmp_path):

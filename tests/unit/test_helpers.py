@@ -137,6 +137,12 @@ def test_joining_keeps_every_byte(awk, texts):
     assert awk("join.awk", texts, "-v", "made=both")["both"] == "".join(texts)
 
 
+def test_only_the_wanted_symbols_may_stay_undefined(awk):
+    listed = "nm=printf '%s %s\\\\n' U PyA U PyA U missing w PyWeak U _PyB"
+    written = awk("undefined.awk", [], "-v", listed, "-v", "wanted=^_?Py")["undefined.rsp"]
+    assert written.split() == [f"--ignore-unresolved-symbol={name}" for name in ("PyA", "_PyB")]
+
+
 def test_each_name_that_objects_ask_for_is_defined_once(awk):
     listed = "nm=printf '%s %s\\\\n' U __hip_fatbin_1 U __hip_fatbin_1 U puts T __hip_fatbin_2"
     lines = awk("name_bundle.awk", [], "-v", listed + " U __hip_gpubin_handle_1")["unit.s"].split(

@@ -2,7 +2,7 @@
 
 import pytest
 
-from planning import library, plan, render, source
+from planning import extension, library, plan, render, source, wheel
 from snapshot import SNAPSHOTS, assert_snapshot
 
 TUNED = {
@@ -50,6 +50,11 @@ CASES = {
         "cuda",
         library("src/a.cu", "src/libv.a", output="static", rdc=True, debug_info="full", libraries=["curand", "driver", "cudnn"]),
         archs=["90"],
+    ),
+    "cuda-extension": lambda: extension(
+        source("src/m.cpp", outside=["torch/extension.h", "Python.h"], mentions=["TORCH_EXTENSION_NAME"], dependencies=[wheel("torch")]),
+        "src/k.cu",
+        python_versions=["3.11", "3.12"],
     ),
     "hip-nvidia-kernels": lambda: plan("hip-nvidia", library("src/a.hip"), archs=["sm_90"]),
     "hip-nvidia-shared": lambda: plan(

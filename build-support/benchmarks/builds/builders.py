@@ -16,6 +16,7 @@ from builds.simulation import Steps
 from builds.workloads import HEADER_SUFFIXES, Workload
 
 JOBS = len(os.sched_getaffinity(0))
+TORCH_PYTHON = CHECKOUT / "build-support/torch"
 PANTS = os.environ.get("PANTS_GPU_TEST_PANTS", str(CHECKOUT / "pants"))
 
 
@@ -24,6 +25,7 @@ class Builder:
         self.root, self.workload = root, workload
         self.sources = root / "src/k"
         self.sources.mkdir(parents=True)
+        self.pythons = ["3.12"]
 
     def write(self, files: dict[str, str]) -> None:
         for name, text in files.items():
@@ -150,6 +152,44 @@ class Sccache(CMake):
         run("sccache", "--stop-server", env=self.environment())
 
 
+class SetupPy(CMake):
+    """`torch.utils.cpp_extension`, with Ninja."""
+
+    def environment(self) -> dict[str, str]:
+        cuda = tool("compiler", "cuda-13.0")
+        target = cuda / "targets/x86_64-linux"
+        return {
+            **super().environment(),
+            **{"CUDA_HOME": str(cuda), "CC": str(cuda / "bin/gcc"), "CXX": str(cuda / "bin/g++")},
+            **{"CPATH": str(target / "include"), "LIBRARY_PATH": str(target / "lib")},
+            "MAX_JOBS": str(JOBS),
+            "TORCH_CUDA_ARCH_LIST": ";".join(f"{arch[:-1]}.{arch[-1]}" for arch in self.archs),
+        }
+
+    def warm_up(self) -> None:
+        run(TORCH_PYTHON, "-c", "import torch.utils.cpp_extension")
+
+    def configure(self, archs: list[str]) -> None:
+        """Its sources have no debug information, like ours, and unlike those of a default build."""
+        self.archs = archs
+        sources = [f"src/k/{path}" for path in self.workload.targets[0].sources]
+        flags = {"cxx": ["-O2", "-g0"], "nvcc": ["-O2", *self.flags()]}
+        (self.root / "setup.py").write_text(
+            "from setuptools import setup\n"
+            "from torch.utils.cpp_extension import BuildExtension, CUDAExtension\n"
+            f"module = CUDAExtension('k', {sources}, extra_compile_args={flags})\n"
+            "setup(name='k', ext_modules=[module], cmdclass={'build_ext': BuildExtension})\n"
+        )
+
+    def build(self) -> None:
+        """setuptools has a directory for each Python. A new one stands in for another Python's."""
+        where = [f"--build-temp=temp{self.pythons[-1]}", "--force"]
+        run(TORCH_PYTHON, "setup.py", "build_ext", *where, cwd=self.root, env=self.environment())
+
+    def steps(self) -> Steps:
+        return {}
+
+
 class Pants(Builder):
     """Packages the workload's targets."""
 
@@ -172,6 +212,8 @@ class Pants(Builder):
             "python_sources()\npex_binary(name='main', entry_point='main.py')\n"
             + ("cutlass_headers(name='cutlass', version='4.3.5')\n" if plugin else "")
         )
+        if workload.is_extension:
+            shutil.copytree(CHECKOUT / "extras/pytorch/3rdparty", root / "3rdparty")
 
     def configure(self, archs: list[str]) -> None:
         workload = self.workload
@@ -181,6 +223,7 @@ class Pants(Builder):
         ]
         for each in workload.targets:
             start = "binary(" if each.output == "program" else f"library(output={each.output!r}, "
+            start += f"python_versions={self.pythons}, " if workload.is_extension else ""
             lines.append(
                 f"cuda_{start}name={each.name!r}, sources={each.sources}, "
                 f"flags={[*workload.flags]}, archs={[f'sm_{arch}' for arch in archs]})"
@@ -192,6 +235,13 @@ class Pants(Builder):
         (self.root / "src/warm").mkdir()
         (self.root / "src/warm/a.cu").write_text(f"#include <{header}>\n__global__ void k() {{}}")
         (self.root / "src/warm/BUILD").write_text("cuda_library(archs=['sm_80'])")
+        if self.workload.is_extension:
+            (self.root / "src/warm/b.cc").write_text(
+                "#include <Python.h>\n#include <torch/version.h>"
+            )
+            (self.root / "src/warm/BUILD").write_text(
+                "cuda_library(archs=['sm_80'], output='extension', python_versions=['3.12', '3.13'])"
+            )
         self.pants("package", "src/warm")
 
     def pants(self, *arguments: str) -> str:
@@ -239,5 +289,5 @@ class PantsPex(Pants):
 
 BUILDERS: dict[str, type[Builder]] = {
     **{"cmake": CMake, "pants": Pants, "pants-pex": PantsPex},
-    **{"cmake-fatbin": CMakeFatbin, "cmake-sccache": Sccache, "bare": Bare},
+    **{"cmake-fatbin": CMakeFatbin, "cmake-sccache": Sccache, "bare": Bare, "setup.py": SetupPy},
 }

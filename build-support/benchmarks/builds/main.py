@@ -23,6 +23,7 @@ from builds.simulation import makespan
 from builds.workloads import WORKLOADS, Workload
 
 ARCHS = ["80", "86", "89", "90"]
+ANOTHER_PYTHON = "another Python"
 CORES = [16, 64]
 # By row and column: the wall and CPU seconds of each repeat, or just the wall's if simulated.
 Times = dict[str, dict[str, list[tuple[float, ...]]]]
@@ -35,6 +36,8 @@ def changes(workload: Workload, salt: int) -> Iterator[tuple[str, dict[str, str]
     yield "comment in a header", {header: f"{files[header]}\n// {salt}\n"}, ARCHS
     yield "edit one kernel", workload.edit(salt), ARCHS
     yield "add an architecture", {}, [*ARCHS, "87"]
+    if workload.is_extension:
+        yield ANOTHER_PYTHON, {}, [*ARCHS, "87"]
 
 
 def build_checked(builder: Builder, change: str) -> None:
@@ -82,6 +85,7 @@ def measure(root: Path, workload: Workload, names: list[str], repeats: int) -> T
                 for name, builder in builders.items():
                     if change == "cold" or not isinstance(builder, Bare):
                         builder.write(files)
+                        builder.pythons = ["3.12", "3.13"] if change == ANOTHER_PYTHON else ["3.12"]
                         builder.configure(archs)
                         took = timed(lambda: build_checked(builder, change))  # noqa: B023
                         times[change][name].append(took)
@@ -101,15 +105,16 @@ def measure(root: Path, workload: Workload, names: list[str], repeats: int) -> T
 
 def table(times: Times) -> str:
     names = list(dict.fromkeys(name for row in times.values() for name in row))
-    lines = [["Wall (CPU) seconds", *names, "pants / cmake"], ["---"] * (len(names) + 2)]
+    peer = "setup.py" if "setup.py" in names else "cmake"
+    lines = [["Wall (CPU) seconds", *names, f"pants / {peer}"], ["---"] * (len(names) + 2)]
     for change, row in times.items():
         medians = {name: tuple(map(median, zip(*samples))) for name, samples in row.items()}
         cells = {
             name: f"{wall:.2f}" + "".join(f" ({each:.1f})" for each in cpu)
             for name, (wall, *cpu) in medians.items()
         }
-        both = "pants" in row and "cmake" in row and change != "no-op"
-        share = f"{medians['pants'][0] / medians['cmake'][0]:.2f}" if both else ""
+        both = "pants" in row and peer in row and change != "no-op"
+        share = f"{medians['pants'][0] / medians[peer][0]:.2f}" if both else ""
         lines.append([change, *(cells.get(name, "") for name in names), share])
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
@@ -130,6 +135,14 @@ def _arguments() -> argparse.Namespace:
     return parser.parse_args()
 
 
+def _fitting(workload: Workload) -> list[str]:
+    if workload.is_extension:
+        return ["setup.py", "pants"]
+    if workload.has_host_code:
+        return ["cmake", "pants", "cmake-sccache"]
+    return [name for name in BUILDERS if name != "setup.py"]
+
+
 def main() -> None:
     given = _arguments()
     workloads = {name: WORKLOADS[name] for name in given.workloads}
@@ -140,9 +153,8 @@ def main() -> None:
         if given.scale:
             return measure_scale(Path(scratch), given.scale)
         for name, workload in workloads.items():
-            fit = ["cmake", "pants", "cmake-sccache"] if workload.has_host_code else list(BUILDERS)
             root = Path(scratch, name)
-            times = measure(root, workload, given.builders or fit, given.repeats)
+            times = measure(root, workload, given.builders or _fitting(workload), given.repeats)
             if given.remote:
                 from_remote_cache(root, workload, given.repeats, times)
             print(f"\n{name}\n\n{table(times)}", flush=True)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 HEADER_SUFFIXES = (".cuh", ".h", ".hpp", ".inl")
 SHARED_HEADER = "index.cuh"
@@ -89,6 +89,41 @@ extern "C" int launch{number}_{salt // 2}(half_t* a, half_t* b, float* c, int m,
 """
 
 
+def operator(number: int, salt: int) -> str:
+    return f"""\
+#include <ATen/ATen.h>
+#include <c10/cuda/CUDAException.h>
+#include <c10/cuda/CUDAStream.h>
+#include "activations.cuh"
+#include "{SHARED_HEADER}"
+
+template <typename T>
+__global__ void kernel{number}(const T* x, T* y, int n) {{
+  for (int i = first(); i < n && n != {salt}; i += stride())
+    y[i] = {("sigmoid", "gelu")[number % 2]}(x[i]);
+}}
+
+at::Tensor apply{number}(const at::Tensor& x) {{
+  TORCH_CHECK(x.is_cuda() && x.is_contiguous(), "{salt // 2}: not a contiguous CUDA tensor");
+  at::Tensor y = at::empty_like(x);
+  AT_DISPATCH_FLOATING_TYPES_AND2(at::kHalf, at::kBFloat16, x.scalar_type(), "apply", [&] {{
+    kernel{number}<<<64, 256, 0, c10::cuda::getCurrentCUDAStream()>>>(
+        x.data_ptr<scalar_t>(), y.data_ptr<scalar_t>(), x.numel());
+  }});
+  C10_CUDA_KERNEL_LAUNCH_CHECK();
+  return y;
+}}
+"""
+
+
+def bindings(count: int, salt: int) -> str:
+    lines = ["#include <torch/extension.h>"]
+    lines += [f"at::Tensor apply{number}(const at::Tensor& x);" for number in range(count)]
+    lines += ["PYBIND11_MODULE(TORCH_EXTENSION_NAME, m) {", f'  m.doc() = "{salt}";']
+    lines += [f'  m.def("apply{number}", apply{number});' for number in range(count)]
+    return "\n".join([*lines, "}", ""])
+
+
 @dataclass(frozen=True)
 class Target:
     name: str
@@ -114,6 +149,10 @@ class Workload:
     def has_host_code(self) -> bool:
         return self.targets[0].output != "kernels"
 
+    @property
+    def is_extension(self) -> bool:
+        return self.targets[0].output == "extension"
+
 
 def _generated(count: int, source: Callable[[int, int], str], output: str) -> Workload:
     """The next salt after an even one changes a kernel's body, and no host code."""
@@ -127,9 +166,24 @@ def _generated(count: int, source: Callable[[int, int], str], output: str) -> Wo
     )
 
 
+def _extension(count: int, flags: Sequence[str] = ()) -> Workload:
+    kernels = _generated(count, operator, "extension")
+    return replace(
+        kernels,
+        targets=[Target("k", "extension", [*kernels.targets[0].sources, "module.cpp"])],
+        cold=lambda salt: {**kernels.cold(salt), "module.cpp": bindings(count, salt)},
+        flags=flags,
+    )
+
+
 WORKLOADS = {
     "small": _generated(24, small_kernel, "kernels"),
     "cutlass": _generated(4, cutlass_kernel, "kernels"),
     "launchers": _generated(16, launcher, "shared"),
     "cutlass-launchers": _generated(4, cutlass_launcher, "shared"),
+    "extension": _extension(2),
+    # Thrust, which ATen includes, then names nothing after the list of architectures.
+    "extension-one-thrust": _extension(
+        2, ["-DTHRUST_DISABLE_ABI_NAMESPACE", "-DTHRUST_IGNORE_ABI_NAMESPACE_ERROR"]
+    ),
 }

@@ -7,9 +7,9 @@ load(':plan/settings.bzl', 'PYTHONS')
 PYTHON_HEADERS = ['Python.h', 'patchlevel.h', 'pyconfig.h']
 
 def _solves(version, platform):
-    return [solve('python' + v, ['python={}'.format(v), 'python_abi * *_cp3{}'.format(v[2:])], ['python']) for v in PYTHONS]
-CPYTHON = toolchain('cpython', 'Python', '3', _solves, {'python' + v: tree('python' + v, 'the headers of Python ' + v, {'keep': ['include/*']}) for v in PYTHONS})
+    return [solve('cpython' + v, ['python={}'.format(v), 'python_abi * *_cp3{}'.format(v[2:])], ['python']) for v in PYTHONS]
+CPYTHON = toolchain('cpython', 'Python', '3', _solves, {'cpython' + v: tree('cpython' + v, 'the headers of Python ' + v, {'keep': ['include/*']}) for v in PYTHONS})
 
 def python_headers(version, defines):
-    name = 'python' + version
-    return dependency(name, trees=[name], include_dirs=['{}/include/{}'.format(mount(name), name)], defines=defines, undefined=['^_?Py'])
+    name = 'cpython' + version
+    return dependency(name, trees=[name], include_dirs=['{}/include/python{}'.format(mount(name), version)], defines=defines, undefined=['^_?Py'])

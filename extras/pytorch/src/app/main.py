@@ -1,7 +1,6 @@
 """Checks the operator and its gradient against PyTorch's own, on each device that is here."""
 
 import torch
-
 from swish import swish
 
 for device in ["cpu", *(["cuda"] if torch.cuda.is_available() else [])]:

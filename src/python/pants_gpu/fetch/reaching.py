@@ -14,7 +14,7 @@ from typing import TypedDict
 from pants_gpu.sources.system_headers import is_in_gpu_toolkit, is_in_toolchain
 
 # The name is empty where a macro gives it.
-_INCLUDE = re.compile(rb'^[ \t]*#[ \t]*include(?:_next)?[ \t]*(?:[<"]([^<>"\n]+)|[ \t]\w)', re.M)
+_INCLUDE = re.compile(r'^[ \t]*#[ \t]*include(?:_next)?[ \t]*(?:[<"]([^<>"\n]+)|[ \t]\w)', re.M)
 _HEADER = re.compile(r".*(/[^./]+|\.(h|hh|hpp|hxx|cuh|inl|inc|ipp|tpp))")
 
 
@@ -33,9 +33,7 @@ def reaching(tree: Path, offered: Mapping[str, str]) -> list[Reaching]:
     outside: dict[str, set[str]] = {}
     for path in pending:
         outside[path] = set()
-        for name in (
-            n.decode(errors="replace") for n in _INCLUDE.findall((tree / path).read_bytes())
-        ):
+        for name in _INCLUDE.findall((tree / path).read_text("utf-8-sig", errors="replace")):
             beside = posixpath.normpath(posixpath.join(posixpath.dirname(path), name))
             found = paths & {beside, offered.get(name, "")}
             if not found and (is_in_gpu_toolkit(name) or not is_in_toolchain(name)):

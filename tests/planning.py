@@ -86,7 +86,7 @@ def plan(platform, *libraries, **more):
     return plan_library(request(platform, *libraries, **more))
 
 
-def wheel(name, cuda="13.0"):
+def wheel(name, version="2.11.0", cuda="13.0"):
     """One of `PYTHON_LIBRARIES`, as a requirement gives it."""
     known = PYTHON_LIBRARIES[name]
     return dependency(
@@ -95,7 +95,7 @@ def wheel(name, cuda="13.0"):
         include_dirs=[f".gpu/{name}/{each}" for each in known["include_dirs"]],
         defines_for=known["defines_for"],
         compile_flags=known["compile_flags"],
-        release={"name": name, "version": "2.11.0", "cuda": cuda if known["runtime"] else ""},
+        release={"name": name, "version": version, "cuda": cuda if known["runtime"] else ""},
     )
 
 

@@ -69,3 +69,17 @@ def test_pytorchs_stable_abi_is_for_later_releases_too(headers, defines, oldest)
     plan = extension(with_torch(*headers), defines=defines)
     assert plan["host"]["extension"]["imports"][0]["oldest"] == oldest
     assert ("3c10" in commands(plan, "")) == (not oldest)
+
+
+@pytest.mark.parametrize(
+    ("version", "fields", "given"),
+    [
+        ("2.8.0+cu128", {}, "_cxxabi1018"),
+        ("2.11.0", {}, "-std=c++17"),
+        ("2.12.1+cu130", {}, "-std=c++20"),
+        ("2.12.1", {"std": "c++17"}, "-std=c++17"),
+    ],
+)
+def test_a_release_of_pytorch_gives_what_its_own_build_would(version, fields, given):
+    plan = extension(with_torch("torch/all.h", version=version), **fields)
+    assert given in commands(plan, "src/m.cpp")

@@ -5,6 +5,7 @@ load(':plan/imports.bzl', 'Used', 'import_of', 'link_dependency', 'used_librarie
 load(':plan/model.bzl', 'Artifact', 'Plan', 'Step', 'Unit', 'unit')
 load(':plan/names.bzl', 'mount', 'unique')
 load(':plan/packages/cpython.bzl', 'PYTHON_HEADERS', 'python_headers')
+load(':plan/packages/model.bzl', 'period_of')
 load(':plan/platforms/model.bzl', 'Extension', 'Library', 'Request')
 load(':plan/settings.bzl', 'DEFAULTS', 'PYTHONS', 'Settings', 'macro_value')
 _FEW = 3
@@ -67,11 +68,25 @@ def _sources_of(used, settings):
     own['defines'] = ['NDEBUG'] if settings['debug_info'] != 'full' else []
     return {'settings': own, 'units': units, 'archs': []}
 
+def _for_its_releases(library, used):
+    settings, units = (library['settings'], list(library['units']))
+    for each in used:
+        period = period_of(each['known'], each['release']['version'])
+        users = [n for n, its in enumerate(units) if each['dependency'] in its['dependencies']]
+        if period and users:
+            for number in users:
+                defines = units[number]['defines'] + period['defines']
+                units[number] = dict(units[number]) | {'defines': defines}
+            if not settings['has_std']:
+                settings = dict(settings) | {'std': max(settings['std'], period['std'])}
+    return dict(library) | {'settings': settings, 'units': units}
+
 def _request_for(request, python, used):
     extension, own = (_extension(request), request['libraries'][0])
     headers = [python_headers(python['version'], python['defines'])] if python['version'] else []
     libraries = [dict(own) | {'units': [_as_own(request, u, used) for u in own['units']]}]
-    libraries += list(request['libraries'][1:]) + [_sources_of(used, own['settings'])]
+    libraries = [_for_its_releases(each, used) for each in libraries + request['libraries'][1:]]
+    libraries.append(_sources_of(used, own['settings']))
 
     def with_headers(each):
         more = headers if _reaches_python(each) else []

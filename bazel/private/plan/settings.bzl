@@ -3,7 +3,7 @@
 load(':plan/flags.bzl', 'Flags', 'Option', 'no_flags', 'route_flags')
 load(':plan/options/gcc.bzl', 'check_host_flags')
 Settings = dict
-DEFAULTS = {'debug_info': 'none', 'defines': [], 'fast_math': False, 'flags': [], 'heavy': False, 'host_flags': [], 'instantiate': {}, 'libraries': [], 'link_flags': [], 'linkage': 'dynamic', 'lto': False, 'macos_version_min': '', 'max_registers': None, 'metal_std': '', 'optimization': 'speed', 'output': 'kernels', 'public_defines': [], 'python_versions': [], 'rdc': False, 'std': 'c++17', 'target_env': 'vulkan1.0', 'warnings_as_errors': False, 'exact_lines': False, 'routed': no_flags()}
+DEFAULTS = {'debug_info': 'none', 'defines': [], 'fast_math': False, 'flags': [], 'heavy': False, 'host_flags': [], 'instantiate': {}, 'libraries': [], 'link_flags': [], 'linkage': 'dynamic', 'lto': False, 'macos_version_min': '', 'max_registers': None, 'metal_std': '', 'optimization': 'speed', 'output': 'kernels', 'public_defines': [], 'python_versions': [], 'rdc': False, 'std': 'c++17', 'has_std': False, 'target_env': 'vulkan1.0', 'warnings_as_errors': False, 'exact_lines': False, 'routed': no_flags()}
 PYTHONS = ['3.10', '3.11', '3.12', '3.13', '3.14']
 _CHOICES = {'debug_info': ['none', 'lines', 'full'], 'linkage': ['dynamic', 'static'], 'optimization': ['none', 'size', 'speed'], 'output': ['kernels', 'shared', 'static', 'extension'], 'std': ['c++11', 'c++14', 'c++17', 'c++20'], 'target_env': ['vulkan1.0', 'vulkan1.1', 'vulkan1.2', 'vulkan1.3', 'vulkan1.4']}
 _LETTERS = 'abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_'
@@ -23,6 +23,7 @@ def checked_settings(label, fields, options):
             fail('{} has `{}` set to `{}`.\nUse one of: {}.'.format(label, field, values[field], ', '.join(choices)))
     settings = dict(values)
     settings['rdc'] = settings['rdc'] or settings['lto']
+    settings['has_std'] = fields.get('std') != None
     settings['output'] = 'program' if fields.get('is_program') else settings['output']
     check_defines(label, 'defines', settings['defines'])
     check_defines(label, 'public_defines', settings['public_defines'])

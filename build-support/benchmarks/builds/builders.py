@@ -236,12 +236,10 @@ class Pants(Builder):
         (self.root / "src/warm/a.cu").write_text(f"#include <{header}>\n__global__ void k() {{}}")
         (self.root / "src/warm/BUILD").write_text("cuda_library(archs=['sm_80'])")
         if self.workload.is_extension:
-            (self.root / "src/warm/b.cc").write_text(
-                "#include <Python.h>\n#include <torch/version.h>"
-            )
-            (self.root / "src/warm/BUILD").write_text(
-                "cuda_library(archs=['sm_80'], output='extension', python_versions=['3.12', '3.13'])"
-            )
+            fields = "archs=['sm_80'], output='extension', python_versions=['3.12', '3.13']"
+            includes = "#include <Python.h>\n#include <torch/version.h>"
+            (self.root / "src/warm/b.cc").write_text(includes)
+            (self.root / "src/warm/BUILD").write_text(f"cuda_library({fields})")
         self.pants("package", "src/warm")
 
     def pants(self, *arguments: str) -> str:

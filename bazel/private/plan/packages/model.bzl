@@ -37,8 +37,14 @@ def missing_tree(chain, name):
     return "needs `{}`, which this {} release's lock lacks.\n{}, or lock a release that has it with `pants gpu-lock --toolchain={}`.".format(name, chain['title'], fix, chain['scope'])
 HeaderLibrary = dict
 PythonRuntime = dict
+Period = dict
 PythonLibrary = dict
 HIDDEN = {'gcc': ['-fvisibility=hidden'], 'nvcc': ['-Xcompiler=-fvisibility=hidden']}
 
-def python_library(name, title, *, oldest='0', include_dirs=(), prefixes=(), vendors=(), keep=(), defines_for=None, compile_flags=None, heavy=False, module_defines=(), name_macro='', sources=(), oldest_abi3='3.10', runtime=None):
-    return {'name': name, 'title': title, 'oldest': oldest, 'include_dirs': list(include_dirs), 'prefixes': list(prefixes), 'vendors': list(vendors), 'keep': list(keep), 'defines_for': dict(defines_for or {}), 'compile_flags': dict(compile_flags or {}), 'heavy': heavy, 'module_defines': list(module_defines), 'name_macro': name_macro, 'sources': list(sources), 'oldest_abi3': oldest_abi3, 'runtime': runtime}
+def python_library(name, title, *, periods=(), include_dirs=(), prefixes=(), vendors=(), keep=(), defines_for=None, compile_flags=None, heavy=False, module_defines=(), name_macro='', sources=(), oldest_abi3='3.10', runtime=None):
+    return {'name': name, 'title': title, 'periods': list(periods) or [{'since': [0], 'std': 'c++17', 'defines': []}], 'include_dirs': list(include_dirs), 'prefixes': list(prefixes), 'vendors': list(vendors), 'keep': list(keep), 'defines_for': dict(defines_for or {}), 'compile_flags': dict(compile_flags or {}), 'heavy': heavy, 'module_defines': list(module_defines), 'name_macro': name_macro, 'sources': list(sources), 'oldest_abi3': oldest_abi3, 'runtime': runtime}
+
+def period_of(known, version):
+    numbers = [int(part) for part in version.split('+')[0].split('.')[:2] if part.isdigit()]
+    begun = [each for each in known['periods'] if each['since'] <= numbers]
+    return begun[-1] if begun else None

@@ -144,8 +144,10 @@ class ArchsField(StringSequenceField):
 
 class StdField(StringField):
     alias = "std"
-    default = "c++17"
-    help = "The C++ standard: `c++11`, `c++14`, `c++17` or `c++20`."
+    help = (
+        "The C++ standard: `c++11`, `c++14`, `c++17` or `c++20`. The default is `c++17`, or in an "
+        "extension what its PyTorch asks for."
+    )
 
 
 class FastMathField(BoolField):

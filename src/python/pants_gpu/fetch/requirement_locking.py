@@ -21,6 +21,7 @@ from pants_gpu.fetch.requirement_lock import Locked, Spec, known_wheel, render_r
 from pants_gpu.fetch.solve import NotInChannel, package_name, solve_specs
 from pants_gpu.fetch.trees import ensure_tree
 from pants_gpu.fetch.wheels import choose_wheel
+from pants_gpu.plan.packages.model import period_of
 from pants_gpu.plan.packages.nvidia import NVIDIA_LIBRARIES
 from pants_gpu.plan.registry import HEADER_LIBRARIES
 
@@ -66,13 +67,12 @@ def _solve(
 
 
 def _check_release(asked: Spec, file: str) -> None:
-    from packaging.version import Version
-
     known, version = known_wheel(file), file.split("-")[1]
-    if known and Version(version) < Version(known["oldest"]):
+    if known and not period_of(known, version):
+        oldest = ".".join(map(str, known["periods"][0]["since"]))
         raise GpuBuildError(
             f"`{asked.spec}` is {known['title']} {version}, and pants-gpu builds against "
-            f"{known['oldest']} or later.\nAsk for a newer one."
+            f"{oldest} or later.\nAsk for a newer one."
         )
 
 

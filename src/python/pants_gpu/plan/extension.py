@@ -14,6 +14,7 @@ from pants_gpu.plan.imports import Used, import_of, link_dependency, used_librar
 from pants_gpu.plan.model import Artifact, Plan, Step, Unit, unit
 from pants_gpu.plan.names import mount, unique
 from pants_gpu.plan.packages.cpython import PYTHON_HEADERS, python_headers
+from pants_gpu.plan.packages.model import period_of
 from pants_gpu.plan.platforms.model import Extension, Library, Request
 from pants_gpu.plan.settings import DEFAULTS, PYTHONS, Settings, macro_value
 
@@ -126,11 +127,26 @@ def _sources_of(used: Sequence[Used], settings: Settings) -> Library:
     return {"settings": own, "units": units, "archs": []}
 
 
+def _for_its_releases(library: Library, used: Sequence[Used]) -> Library:
+    settings, units = library["settings"], list(library["units"])
+    for each in used:
+        period = period_of(each["known"], each["release"]["version"])
+        users = [n for n, its in enumerate(units) if each["dependency"] in its["dependencies"]]
+        if period and users:
+            for number in users:
+                defines = units[number]["defines"] + period["defines"]
+                units[number] = {**units[number], "defines": defines}
+            if not settings["has_std"]:
+                settings = {**settings, "std": max(settings["std"], period["std"])}
+    return {**library, "settings": settings, "units": units}
+
+
 def _request_for(request: Request, python: Python, used: Sequence[Used]) -> Request:
     extension, own = _extension(request), request["libraries"][0]
     headers = [python_headers(python["version"], python["defines"])] if python["version"] else []
     libraries: list[Library] = [{**own, "units": [_as_own(request, u, used) for u in own["units"]]}]
-    libraries += [*request["libraries"][1:], _sources_of(used, own["settings"])]
+    libraries = [_for_its_releases(each, used) for each in libraries + request["libraries"][1:]]
+    libraries.append(_sources_of(used, own["settings"]))
 
     def with_headers(each: Unit) -> Unit:
         more = headers if _reaches_python(each) else []

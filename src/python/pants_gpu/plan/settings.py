@@ -36,6 +36,8 @@ class Settings(TypedDict):
     python_versions: list[str]
     rdc: bool
     std: str
+    # Whether `std` is the target's own choice.
+    has_std: bool
     target_env: str
     warnings_as_errors: bool
     # No field. Bazel shows a compiler's words as they are, so their line numbers must be true.
@@ -65,6 +67,7 @@ DEFAULTS: Settings = {
     "python_versions": [],
     "rdc": False,
     "std": "c++17",
+    "has_std": False,
     "target_env": "vulkan1.0",
     "warnings_as_errors": False,
     "exact_lines": False,
@@ -112,6 +115,7 @@ def checked_settings(
             )
     settings = cast(Settings, values)
     settings["rdc"] = settings["rdc"] or settings["lto"]
+    settings["has_std"] = fields.get("std") is not None
     settings["output"] = "program" if fields.get("is_program") else settings["output"]
     check_defines(label, "defines", settings["defines"])
     check_defines(label, "public_defines", settings["public_defines"])

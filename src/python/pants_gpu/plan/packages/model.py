@@ -162,14 +162,22 @@ class PythonRuntime(TypedDict):
     stable_macros: list[str]
 
 
+class Period(TypedDict):
+    """What a library's users are compiled with, from one release until the next period's."""
+
+    since: list[int]
+    std: str
+    defines: list[str]
+
+
 class PythonLibrary(TypedDict):
     """A wheel that extensions are built against, and whose layout is known."""
 
     # Of the distribution, and of the package.
     name: str
     title: str
-    # The first release that this is true of.
-    oldest: str
+    # The oldest first. A release from before them all is refused.
+    periods: list[Period]
     # If these two are empty, they are found as in any wheel.
     include_dirs: list[str]
     prefixes: list[str]
@@ -200,7 +208,7 @@ def python_library(
     name: str,
     title: str,
     *,
-    oldest: str = "0",
+    periods: Sequence[Period] = (),
     include_dirs: Sequence[str] = (),
     prefixes: Sequence[str] = (),
     vendors: Sequence[str] = (),
@@ -217,7 +225,7 @@ def python_library(
     return {
         "name": name,
         "title": title,
-        "oldest": oldest,
+        "periods": list(periods) or [{"since": [0], "std": "c++17", "defines": []}],
         "include_dirs": list(include_dirs),
         "prefixes": list(prefixes),
         "vendors": list(vendors),
@@ -231,3 +239,9 @@ def python_library(
         "oldest_abi3": oldest_abi3,
         "runtime": runtime,
     }
+
+
+def period_of(known: PythonLibrary, version: str) -> Period | None:
+    numbers = [int(part) for part in version.split("+")[0].split(".")[:2] if part.isdigit()]
+    begun = [each for each in known["periods"] if each["since"] <= numbers]
+    return begun[-1] if begun else None

@@ -11,8 +11,14 @@ _IN_NAMESPACE = "^_Z(T[HISTVW]|GV|Z)?N?K?[RO]?(2at|3c10|4c10d|5torch|6caffe2|8py
 PYTORCH = python_library(
     "torch",
     "PyTorch",
-    # Earlier wheels have GCC's old ABI for strings.
-    oldest="2.7",
+    # Earlier wheels have GCC's old ABI for strings. Before pybind11 3, modules share their types
+    # only if they claim the same compiler.
+    periods=[
+        {"since": [2, 7], "std": "c++17", "defines": ['PYBIND11_BUILD_ABI="_cxxabi1016"']},
+        {"since": [2, 8], "std": "c++17", "defines": ['PYBIND11_BUILD_ABI="_cxxabi1018"']},
+        {"since": [2, 9], "std": "c++17", "defines": []},
+        {"since": [2, 12], "std": "c++20", "defines": []},
+    ],
     include_dirs=["torch/include", "torch/include/torch/csrc/api/include"],
     prefixes=["ATen/", "THC/", "c10/", "caffe2/", "torch/"],
     vendors=["pybind11/"],

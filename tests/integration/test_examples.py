@@ -1,7 +1,9 @@
 """The examples, and those in extras/, build to the bytes that tests/snapshots/ records."""
 
 import hashlib
+import re
 import shutil
+import sys
 import zipfile
 
 import pytest
@@ -40,6 +42,15 @@ def test_packaging_everything_gives_the_recorded_bytes(clone, directory):
     output(PANTS, "--no-pantsd", "package", "::", cwd=clone / directory)
     name = directory.rpartition("/")[2].replace(".", "examples")
     assert_snapshot(f"{name}.sha256", checksums(clone / directory / "dist"))
+
+
+def test_the_nanobind_example_runs_and_has_the_recorded_bytes(clone):
+    output(PANTS, "--no-pantsd", "package", "::", cwd=clone / "extras/nanobind")
+    said = output(sys.executable, clone / "extras/nanobind/dist/src.histogram/main.pex")
+    assert re.fullmatch(
+        r"The text has 5000 of the letter a\.\nThe GPU (agrees|cannot be used: .*)\.\n", said
+    )
+    assert_snapshot("nanobind.sha256", checksums(clone / "extras/nanobind/dist"))
 
 
 def test_pants_knows_the_projects_own_python():

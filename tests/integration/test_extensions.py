@@ -54,7 +54,7 @@ FILES = {
         python_sources(name="py")
         python_tests(name="tests")
         python_distribution(name="wheel", dependencies=[":ops"], sdist=False,
-                            provides=python_artifact(name="k", version="1"))
+                            provides=python_artifact(name="k", version="1", python_requires=">=3.10"))
         """,
     "src/k/answer.h": "int answer();",
     "src/k/answer.cu": KERNEL + "int answer() { return 42; }",
@@ -117,14 +117,14 @@ def test_the_stable_abi_is_one_file_and_a_module_can_be_at_the_top(repo, next_py
             "src/top/BUILD": """\
                 cuda_library(output="extension", python_versions=["abi3"], python_module="ops")
                 python_distribution(name="wheel", dependencies=[":top"], sdist=False,
-                                    provides=python_artifact(name="top", version="1"))
+                                    provides=python_artifact(name="top", version="1", python_requires=">=3.10"))
                 """,
         }
     )
     repo.run("package", "src/top:wheel")
     (wheel,) = (repo.root / "dist").glob("top-1-cp310-abi3-manylinux_*.whl")
     python, pip = clean_environment(tmp_path, next_python)
-    output(*pip, "install", "--no-index", wheel)
+    output(*pip, "install", "--no-index", "--no-deps", wheel)
     assert output(python, "-c", "import ops; print(ops.answer())") == "42\n"
 
 
@@ -143,7 +143,7 @@ def test_a_matrix_compiles_what_differs_and_exceptions_cross_an_old_runtime(repo
     assert built.processes.count("Compile src/m/own.cu for compute_90 (ptx)") == 1
     assert built.processes.count("Compile src/m/own.cu for the host (object)") == 1
     assert built.processes.count("Compile src/m/bind.cpp for the host (object)") == 2
-    gcc10 = str(toolchain(component="cxx") / "lib/libstdc++.so.6")
+    gcc10 = str(toolchain("gnu-10.3", "cxx") / "lib/libstdc++.so.6")
     for name, release in [("two", 2), ("three", 3)]:
         code = f"from m.m_{name} import *; print(release, Box(1).show()); Box(-2).show()"
         ran = run_generated(repo, code, LD_PRELOAD=gcc10)
@@ -179,8 +179,8 @@ def test_a_missing_function_fails_the_build_and_not_the_import(repo):
             "src/bad/BUILD": "cuda_library(output='extension')\ncuda_library(name='lib', output='shared')",
         }
     )
-    assert "src/bad:bad lacks `answer()`" in repo.fail("package", "src/bad")
+    assert "src/bad:bad lacks `answer()`" in repo.fail("package", "src/bad:bad")
     assert "Only an extension has `Python.h`" in repo.fail("package", "src/bad:lib")
-    said = repo.fail("--python-interpreter-constraints=['>=3.10']", "package", "src/bad")
+    said = repo.fail("--python-interpreter-constraints=['>=3.10']", "package", "src/bad:bad")
     assert "(>=3.10) does not name up to 3" in said
     shutil.rmtree(repo.root / "src/bad")

@@ -3,11 +3,10 @@
 import shutil
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
-from harness import CHECKOUT, PIP, Repo, audited_tag, output
+from harness import CHECKOUT, PIP, Repo, audited_tag, output, toolchain
 
 STABLE = """\
     #include <torch/csrc/stable/library.h>
@@ -85,7 +84,8 @@ def test_pybind11_and_the_stable_abi_work_and_their_errors_are_pythons(repo, pyt
     )
     assert repo.run("dependencies", "src/k:bound").stdout.split() == ["3rdparty:torch-headers"]
     repo.run("export-codegen", "src/k:")
-    env = {"PYTHONPATH": repo.root / "dist/codegen/src"}
+    gcc10 = toolchain("gnu-10.3", "cxx") / "lib/libstdc++.so.6"
+    env = {"PYTHONPATH": repo.root / "dist/codegen/src", "LD_PRELOAD": gcc10}
     assert (
         output(python, repo.root / "src/k/use.py", env=env) == "tensor([2., 2.])\nTrue\n2\nTrue\n"
     )
@@ -96,7 +96,7 @@ def test_pybind11_and_the_stable_abi_work_and_their_errors_are_pythons(repo, pyt
 def test_another_pytorch_or_cuda_stops_the_build(repo):
     said = repo.fail("--cuda-version=12.9", "package", "src/swish:_ops")
     assert "compiled with CUDA 12.9, and its PyTorch 2.11.0+cu130 is built for CUDA 13.0" in said
-    build = Path(repo.root, "3rdparty/BUILD").read_text()
+    build = (repo.root / "3rdparty/BUILD").read_text()
     repo.write({"3rdparty/BUILD": build.replace('["torch==2.11.0"]', '["torch==2.10.0"]')})
     said = repo.fail("package", "src/swish:_ops")
     repo.write({"3rdparty/BUILD": build})

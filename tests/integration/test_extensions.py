@@ -31,7 +31,7 @@ PYBIND = """\
     #include "k/answer.h"
     struct Box { int n; };
     PYBIND11_MODULE(ops, m) {
-      m.attr("release") = PYBIND11_VERSION_MAJOR;
+      m.def_submodule("about").attr("release") = PYBIND11_VERSION_MAJOR;
       pybind11::class_<Box>(m, "Box").def(pybind11::init<int>()).def("show", [](Box& box) {
         std::ostringstream text;
         text << box.n + answer();
@@ -145,7 +145,8 @@ def test_a_matrix_compiles_what_differs_and_exceptions_cross_an_old_runtime(repo
     assert built.processes.count("Compile src/m/bind.cpp for the host (object)") == 2
     gcc10 = str(toolchain("gnu-10.3", "cxx") / "lib/libstdc++.so.6")
     for name, release in [("two", 2), ("three", 3)]:
-        code = f"from m.m_{name} import *; print(release, Box(1).show()); Box(-2).show()"
+        code = f"from m.m_{name}.about import *; from m.m_{name} import *\n"
+        code += "print(release, Box(1).show()); Box(-2).show()"
         ran = run_generated(repo, code, LD_PRELOAD=gcc10)
         assert (ran.stdout, ran.stderr.splitlines()[-1]) == (f"{release} 43\n", "IndexError: 40")
     said = run_generated(repo, "import m.m_two", next_python).stderr

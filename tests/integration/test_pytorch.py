@@ -101,3 +101,13 @@ def test_another_pytorch_or_cuda_stops_the_build(repo):
     said = repo.fail("package", "src/swish:_ops")
     repo.write({"3rdparty/BUILD": build})
     assert "against PyTorch 2.11.0+cu130, and 3rdparty:torch has torch==2.10.0" in said
+
+
+def test_only_an_extension_can_call_pytorch(repo):
+    repo.write(
+        {
+            "src/p/a.cpp": "#include <c10/util/Exception.h>\nint main(int n, char**) { TORCH_CHECK(n); }",
+            "src/p/BUILD": "cuda_binary()",
+        }
+    )
+    assert 'PyTorch defines it, which only `output="extension"`' in repo.fail("package", "src/p")

@@ -36,7 +36,13 @@ def test_constraints_that_name_too_much_need_the_field(allowed):
 
 @pytest.mark.parametrize(
     ("defines", "uses", "oldest"),
-    [([], [], "3.10"), (["Py_LIMITED_API=0x030B0000"], [], "3.11"), ([], ["nanobind"], "3.12")],
+    [
+        ([], [], "3.10"),
+        (["Py_LIMITED_API"], [], "3.10"),
+        (["Py_LIMITED_API=0x30d0000"], [], "3.13"),
+        (["Py_LIMITED_API=0x030B0000"], [], "3.11"),
+        ([], ["nanobind"], "3.12"),
+    ],
 )
 def test_the_stable_abi_is_the_oldest_that_the_code_allows(defines, uses, oldest):
     module = {**MODULE, "dependencies": [wheel(name) for name in uses]}
@@ -48,6 +54,7 @@ def test_the_stable_abi_is_the_oldest_that_the_code_allows(defines, uses, oldest
     ("sources", "fields", "said"),
     [
         ([MODULE], {"python_versions": ["3.12", "abi3"]}, "`abi3` alone"),
+        ([MODULE], {"python_versions": ["abi3"], "defines": ["Py_LIMITED_API=0x03200000"]}, "the newest Python"),
         ([{**MODULE, "dependencies": [wheel("pybind11")]}], {"python_versions": ["abi3"]}, "pybind11 cannot"),
         ([with_torch("torch/all.h", path="src/k.cu", cuda="12.8")], {}, "CUDA 13.0, and its PyTorch 2.11.0 is built for CUDA 12.8"),
         ([with_torch("torch/all.h", path="src/k.hip")], {"platform": "amd"}, "Lock a wheel for ROCm"),

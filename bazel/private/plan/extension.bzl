@@ -31,7 +31,10 @@ def _limited(request, used):
             fail('{} is built for `abi3`, which {} cannot keep to.\nName versions in `python_versions`, such as "3.12".'.format(label, each['known']['title']))
     oldest = max([PYTHONS[0]] + list([each['known']['oldest_abi3'] for each in used]))
     given = macro_value(settings, _LIMITED) or _as_hex(oldest)
-    fits = [v for v in PYTHONS if _as_hex(v) <= given.lower().replace('0x3', '0x03')]
+    padded = '0x' + ('00000000' + given.lower().removeprefix('0x'))[-8:]
+    fits = [v for v in PYTHONS if _as_hex(v) <= padded]
+    if padded[:6] > _as_hex(PYTHONS[-1])[:6]:
+        fail('{} has {}={}, and the newest Python here is {}.\nWrite it in hexadecimal, as up to {}.'.format(label, _LIMITED, given, PYTHONS[-1], _as_hex(PYTHONS[-1])))
     return {'name': 'abi3', 'version': ([PYTHONS[0]] + list(fits))[-1], 'defines': ['{}={}'.format(_LIMITED, given)]}
 
 def _pythons(request, used):

@@ -68,6 +68,8 @@ def _become(name: str, own_name: str, path: str) -> None:
     assert spec
     sys.modules[name] = sys.modules[full] = module = module_from_spec(spec)
     loader.exec_module(module)
+    for inner in [each for each in sys.modules if each.startswith(full + ".")]:
+        sys.modules[name + inner.removeprefix(full)] = sys.modules[inner]
 
 
 def load(namespace: dict[str, Any], data: str) -> None:

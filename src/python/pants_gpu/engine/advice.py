@@ -23,7 +23,7 @@ from pants_gpu.engine.third_party import contents_of, supply
 from pants_gpu.errors import GpuBuildError
 from pants_gpu.plan.packages.cpython import PYTHON_HEADERS
 from pants_gpu.plan.packages.nvidia import NVIDIA_LIBRARIES
-from pants_gpu.plan.registry import PLATFORMS
+from pants_gpu.plan.registry import PLATFORMS, PYTHON_LIBRARIES
 from pants_gpu.reports.diagnostics import missing_headers, undefined_symbols
 from pants_gpu.signatures.elf import defined_symbols, open_elf
 from pants_gpu.sources.definitions import defined_functions
@@ -220,8 +220,15 @@ async def advise(
     theirs = await _third_party(names - set(own), requirements) if names - set(own) else {}
     for symbol, name in symbols.items():
         nvidia = [n for n, each in NVIDIA_LIBRARIES.items() if re.match(each["symbols"], name)]
+        wheels = [
+            each["title"]
+            for each in PYTHON_LIBRARIES.values()
+            if each["runtime"] and symbol.startswith(tuple(each["runtime"]["demangled"]))
+        ]
         if name == "main":
             fix = "A program needs one."
+        elif wheels and output_of(target) != "extension":
+            fix = f'{wheels[0]} defines it, which only `output="extension"` can call.'
         elif name in own:
             fix = _from_target(target, *min(own[name], key=lambda e: e[0] == target.address), index)
         elif name in theirs:

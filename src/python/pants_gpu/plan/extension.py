@@ -56,7 +56,14 @@ def _limited(request: Request, used: Sequence[Used]) -> Python:
             )
     oldest = max([PYTHONS[0], *(each["known"]["oldest_abi3"] for each in used)])
     given = macro_value(settings, _LIMITED) or _as_hex(oldest)
-    fits = [v for v in PYTHONS if _as_hex(v) <= given.lower().replace("0x3", "0x03")]
+    # Python reads a bare macro, or 3, as its first stable ABI.
+    padded = "0x" + ("00000000" + given.lower().removeprefix("0x"))[-8:]
+    fits = [v for v in PYTHONS if _as_hex(v) <= padded]
+    if padded[:6] > _as_hex(PYTHONS[-1])[:6]:
+        raise GpuBuildError(
+            f"{label} has {_LIMITED}={given}, and the newest Python here is {PYTHONS[-1]}.\n"
+            f"Write it in hexadecimal, as up to {_as_hex(PYTHONS[-1])}."
+        )
     return {"name": "abi3", "version": [PYTHONS[0], *fits][-1], "defines": [f"{_LIMITED}={given}"]}
 
 

@@ -157,6 +157,8 @@ class PythonRuntime(TypedDict):
     # Regular expressions for what they define, outside and inside the ABI that later releases keep.
     symbols: list[str]
     stable_symbols: list[str]
+    # How their names begin in a linker's error.
+    demangled: list[str]
     # An extension keeps to that ABI if its includes all begin so, or if it defines such a macro.
     stable_headers: list[str]
     stable_macros: list[str]

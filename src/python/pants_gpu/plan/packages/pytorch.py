@@ -35,6 +35,7 @@ PYTORCH = python_library(
         "nvidia_libraries": ["cudart"],
         "symbols": [_IN_NAMESPACE, "^(_ZN?[0-9]+)?THP", "^(FLAGS_|cpuinfo_|(_ZGV.*)?Sleef_)"],
         "stable_symbols": ["^(aoti_)?torch_"],
+        "demangled": ["at::", "c10::", "torch::", "caffe2::", "aoti_torch_"],
         "stable_headers": [
             *("torch/csrc/stable/", "torch/headeronly/", "torch/csrc/inductor/aoti_torch/c/"),
         ],

@@ -60,6 +60,18 @@ def test_the_example_runs_as_a_pex_and_from_a_wheel(repo, python, tmp_path):
     assert max(pex.stat().st_size, wheel.stat().st_size) < 5_000_000
 
 
+def test_a_comment_compiles_nothing_and_a_kernels_edit_no_host_code(repo):
+    def stages_after(old, new):
+        source = (repo.root / "src/swish/gpu.cu").read_text()
+        repo.write({"src/swish/gpu.cu": source.replace(old, new)})
+        return {stage for _, _, stage in repo.run("package", "src/swish:_ops").compiled}
+
+    repo.run("package", "src/swish:_ops")
+    assert stages_after('  m.impl("slope"', '  // A line.\n  m.impl("slope"') == {"preprocess"}
+    edited = stages_after("if (i < n)", "if (n > i)")
+    assert "ptx" in edited and "object" not in edited
+
+
 def test_pybind11_and_the_stable_abi_work_and_their_errors_are_pythons(repo, python):
     repo.write(
         {

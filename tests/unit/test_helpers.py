@@ -64,6 +64,40 @@ def test_text_that_can_see_its_lines_is_not_renumbered(awk, line):
     assert (made["unit.cup"], made["lines.txt"]) == (text, "")
 
 
+OFFERS = [
+    "struct At {\n  static At current(\n    int line = __builtin_LINE()) { return {}; }\n};",
+    "using P = decltype(__builtin_source_location());\n"
+    "struct At { static At\ncurrent(P p = __builtin_source_location()); };",
+]
+
+
+@pytest.mark.parametrize("offer", OFFERS)
+@pytest.mark.parametrize(
+    ("library", "own", "sees"),
+    [
+        ("", "int current, a = get_current();", False),
+        ("void f(int n = 1) { if (n >= 0) log(At::current()); }", "f();", False),
+        ("template <class T = int> Iterator() : a(), current() {}", "", False),
+        ("", "At here = At::current ();", True),
+        ("", "At here = (At::current)\n();", True),
+        ("void f(At at = At::current());", "f();", True),
+        ("void f(At at =\n  current());", "f();", True),
+        ('void f(Log log = Log(\n# 9 ".gpu/at.h" 3\nns::At::current()));', "f();", True),
+        ("void f(Log log = {1, At::current()});", "f();", True),
+        ("struct Error { At at{At::current()}; };", "Error e{};", True),
+        ("void f(int line = __builtin_LINE());", "f();", True),
+    ],
+)
+def test_a_librarys_source_location_counts_if_it_can_see_the_users_line(
+    awk, offer, library, own, sees
+):
+    text = f'# 1 ".gpu/at.h" 3\n{offer}\n{library}\n# 1 "k.cu"\n\n{own}\n'
+    made = awk("renumber.awk", [text])["unit.cup"]
+    assert (made == text) == sees
+    body = "#if 0\nbody;\n#endif\n"
+    assert ("body" in awk("host_text.awk", [made + body])["unit.cpp"]) == sees
+
+
 HOST_TEXT = [
     *("", "int a;", "#pragma pack(1)", "# 40", '# 7 "k.cu"', '# 9 "k.cu" 3', '# 3 "h.cuh"'),
     *('# 5 ".gpu/x.h" 3', "#if 0\n# 70\n{ body; }\n#endif", "#define M \\\n\nint m;"),

@@ -3,6 +3,9 @@
 # then leaves unit.cup unchanged, and nothing recompiles. Text that can observe line numbers or
 # blank lines is passed through as it is. A record runs from one # to the next, since going line by
 # line through CUTLASS takes half a second.
+#
+# A library's `current(line = __builtin_LINE())`, as in <source_location> and PyTorch, sees the line
+# that calls it. That is the user's only if their text names it, or a library's default value does.
 
 function flush(    lines, total, i) {
     if (index(own, "R\"")) exact = 1
@@ -20,13 +23,23 @@ BEGIN { RS = "#"; printf "" > "lines.txt" }
 fresh && $1 ~ /^[0-9]+$/ && !index($0, "\n") {
     while (!index($0, "\n") && (getline more) > 0) $0 = $0 "#" more
 }
-index($0, "__builtin_") && /__builtin_(LINE|COLUMN|source_location)/ { exact = 1 }
 { is_marker = fresh && $1 ~ /^[0-9]+$/ && $2 ~ /^"/; fresh = NR == 1 || substr($0, length($0)) == "\n" }
 is_marker {
     if (user) flush()
     user = $2 !~ /^"(\.gpu\/|\/|<)/
     if (!user) last = ""
 }
+index($0, "__builtin_") && /__builtin_(LINE|COLUMN|source_location)/ {
+    others = $0
+    if (!user) gsub(/[ \n]current\([^;{]*|decltype\(__builtin_source_location/, "", others)
+    if (others ~ /__builtin_(LINE|COLUMN|source_location)/) exact = 1
+    offered = 1
+}
+index($0, "current") && !called {
+    if (user) called = $0 ~ /[^A-Za-z0-9_]current[ \t\n)]*(\(|$)/
+    else called = (previous $0) ~ /([^=!<>]=([^=;][^;{]*|[ \n]*\{[^;}]*)?(::|\.|= |[({])|[={][ \n]*([A-Za-z0-9_:]*::)?)current *\(/
+}
+{ previous = $0 }
 !user { if (NR > 1) printf "#%s", $0 > "unit.cup"; next }
 !is_marker { own = own "#" $0; next }
 {
@@ -40,7 +53,7 @@ is_marker {
 }
 END {
     flush()
-    if (!exact) exit
+    if (!exact && !(offered && called)) exit
     close("unit.cup")
     close("lines.txt")
     printf "" > "lines.txt"

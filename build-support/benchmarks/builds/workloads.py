@@ -176,14 +176,16 @@ def _extension(count: int, flags: Sequence[str] = ()) -> Workload:
     )
 
 
+# Thrust and CUB, which ATen includes, then name nothing after the list of architectures.
+_ONE_THRUST = [
+    *("-DTHRUST_DISABLE_ABI_NAMESPACE", "-DTHRUST_IGNORE_ABI_NAMESPACE_ERROR"),
+    *("-DCUB_DISABLE_NAMESPACE_MAGIC", "-DCUB_IGNORE_NAMESPACE_MAGIC_ERROR"),
+]
 WORKLOADS = {
     "small": _generated(24, small_kernel, "kernels"),
     "cutlass": _generated(4, cutlass_kernel, "kernels"),
     "launchers": _generated(16, launcher, "shared"),
     "cutlass-launchers": _generated(4, cutlass_launcher, "shared"),
     "extension": _extension(2),
-    # Thrust, which ATen includes, then names nothing after the list of architectures.
-    "extension-one-thrust": _extension(
-        2, ["-DTHRUST_DISABLE_ABI_NAMESPACE", "-DTHRUST_IGNORE_ABI_NAMESPACE_ERROR"]
-    ),
+    "extension-one-thrust": _extension(2, _ONE_THRUST),
 }

@@ -66,6 +66,8 @@ def execution(port: int, directory: Path) -> list[str]:
     mounts = [f"--runner-arg=--ro-bind-mount={Path(p).resolve()}:{p}" for p in shell_and_glibc()]
     return [
         *(str(buildbox / "buildbox-casd"), f"--bind=127.0.0.1:{port}", "--log-level=warning"),
+        # Otherwise a disk with only a few GB free makes it evict the inputs of waiting actions.
+        *("--protect-session-blobs", "--reserved=100M", f"--jobs={os.cpu_count()}"),
         *(f"--buildbox-run={buildbox / 'buildbox-run'}", *mounts, str(directory / "blobs")),
     ]
 

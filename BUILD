@@ -14,7 +14,7 @@ python_sources(
         "src/python/pants_gpu/toolchain/locks.py": {"dependencies": [":locks"]},
     },
 )
-resources(name="helpers", sources=["src/python/pants_gpu/helpers/*.awk", "src/python/pants_gpu/helpers/*.sh"])
+resources(name="helpers", sources=["src/python/pants_gpu/helpers/*.*", "!src/python/pants_gpu/helpers/*.py"])
 resources(name="hip-headers", sources=["src/python/pants_gpu/hip/include/**/*"])
 resource(name="system-headers", source="src/python/pants_gpu/sources/system_headers.txt")
 resources(name="locks", sources=["src/python/pants_gpu/locks/*.toml"])

@@ -49,7 +49,7 @@ class Result:
         return {
             (Path(s[1]).name, s[2], s[3])
             for s in steps
-            if s and s[3] not in ("demangle", "prelude")
+            if s and s[3] not in ("demangle", "prelude", "caller", "guard")
         }
 
     @property

@@ -8,6 +8,7 @@ from pathlib import Path
 import pants_gpu
 from pants_gpu.errors import GpuBuildError
 from pants_gpu.fetch.lock import parse_lock
+from pants_gpu.helpers import PROGRAMS
 from pants_gpu.plan.compilers.glslc import stage_in_name
 from pants_gpu.plan.dependencies import dependency
 from pants_gpu.plan.library import plan_library, settings_for
@@ -113,6 +114,10 @@ def _word(word):
     return f"<program {hashlib.sha256(word.strip().encode()).hexdigest()[:8]}>"
 
 
+def _text(path, text):
+    return _word(text) if path in PROGRAMS else repr(text)
+
+
 def render(plan):
     """Only the steps that a result needs, under the titles that a build shows."""
     steps, needed = plan["steps"], {}
@@ -131,7 +136,7 @@ def render(plan):
         lines = [f"mounts {' '.join(sorted(step['tools']))}"]
         lines += [f"reads {step['source']}"] if step["reads"] else []
         lines += [f"takes {path} = {made(each)}" for path, each in step["inputs"].items()]
-        lines += [f"writes {path} = {text!r}" for path, text in step["files"].items()]
+        lines += [f"writes {path} = {_text(path, text)}" for path, text in step["files"].items()]
         lines += [f"sets {name}={value}" for name, value in step["env"].items()]
         lines += ["$ " + " ".join(map(_word, command)) for command in step["commands"]]
         lines += [f"makes {' '.join(step['outputs'])}"] if step["outputs"] else []
@@ -140,6 +145,7 @@ def render(plan):
     lines = [f"platform {plan['platform']} {plan['toolkit']}"]
     lines += [f"host {json.dumps(plan['host'])}"] if plan["host"] else []
     lines += [f"image {image['file']} = {made(image['artifact'])}" for image in plan["images"]]
+    lines += [f"caller {made(plan['caller'])}"] if plan["caller"] else []
     lines += [f"extra {file} = {made(each)}" for file, each in sorted(plan["extras"].items())]
     for part in plan["evidence"]:
         for role, each in sorted(part["files"].items()):

@@ -4,7 +4,7 @@ load(":plan/pins.bzl", "check_pin")
 load(":plan/registry.bzl", "HEADER_LIBRARIES", "TOOLCHAINS")
 
 # The trees of each toolchain that every build needs.
-_TOOLS = {"cuda": ["cuda"], "hip": ["clang", "hiprtc"], "shader": ["glslc"]}
+_TOOLS = {"cuda": ["cuda"], "hip": ["clang", "gcc", "hiprtc"], "shader": ["glslc"]}
 
 _TOOLCHAIN = """
 gpu_toolchain(name = "{scope}", lock = {lock}, tools = {tools})

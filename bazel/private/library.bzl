@@ -182,6 +182,8 @@ def build_library(ctx, language):
     file_of = run_plan(ctx, plan, units, tools)
     manifest, python = bundle(ctx, plan, file_of, tools, _module(ctx, plan, settings))
     files.update({name: file_of(artifact) for name, artifact in plan["extras"].items()})
+    if plan["caller"]:
+        files[plan["caller"]["file"]] = file_of(plan["caller"])
     images = {image["file"]: _exposed(ctx, image["file"], file_of(image["artifact"])) for image in plan["images"]}
     built = GpuLibraryInfo(images = images, manifest = _exposed(ctx, "manifest.json", manifest))
     outputs = [built.manifest] + images.values() + [_exposed(ctx, name, file) for name, file in files.items()]

@@ -29,7 +29,7 @@ def hip_library(name, **attributes):
         hip_nvidia_library(name = name, tools = _cuda_tools(attributes), **attributes)
     else:
         has_host = attributes.get("output", "kernels") != "kernels"
-        _hip_library(name = name, tools = _tools("hip", ["amdhip", "gcc"] if has_host else []), **attributes)
+        _hip_library(name = name, tools = _tools("hip", ["amdhip"] if has_host else []), **attributes)
 
 def shader_library(name, **attributes):
     _shader_library(name = name, **attributes)

@@ -1,7 +1,7 @@
 """The actions that run tool.py, for what takes more than Starlark can do."""
 
 load(":actions.bzl", "label_text", "run_step", "step_path")
-load(":plan/model.bzl", "LOG", "output", "step")
+load(":plan/model.bzl", "LOG", "loaded_files", "output", "step")
 load(":plan/names.bzl", "mounts")
 
 def _run_tool(ctx, stage, job, links, outputs, also_makes = []):
@@ -44,7 +44,7 @@ def bundle(ctx, plan, file_of, tools, module):
     Returns:
       The manifest, and the Files that Python needs.
     """
-    artifacts = [image["artifact"] for image in plan["images"]] + [file for each in plan["evidence"] for file in each["files"].values()]
+    artifacts = loaded_files(plan, plan["images"]).values() + [file for each in plan["evidence"] for file in each["files"].values()]
     logs = [name for name, each in plan["steps"].items() if not each["prints_data"] and each["stage"] != "fatbin"]
     artifacts += [output(plan["steps"][name], LOG) for name in logs]
     links = {"made/{}/{}".format(each["step"] or each["unit"], each["file"]): file_of(each) for each in artifacts}

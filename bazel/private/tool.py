@@ -17,7 +17,7 @@ sys.path[:0] = [str(Path(__file__).parent), ".gpu/pyelftools/site-packages"]
 from pants_gpu.errors import GpuBuildError
 from pants_gpu.manifest.bindings import data_directory, python_files
 from pants_gpu.manifest.build import build_manifest, image_facts, mangled_names, render_manifest
-from pants_gpu.plan.model import Artifact, Plan
+from pants_gpu.plan.model import Artifact, Plan, loaded_files
 from pants_gpu.reports import diagnostics
 from pants_gpu.sources.includes import IncludeGraph, scan
 from pants_gpu.sources.instantiate import instance_lines, place_instances
@@ -53,8 +53,8 @@ def _write_module(module: dict[str, str], plan: Plan, manifest: Manifest) -> Non
         file.write_bytes(content)
     data = home / data_directory(module["name"])
     shutil.copyfile("manifest.json", data / "manifest.json")
-    for image in plan["images"]:
-        shutil.copyfile(_made(image["artifact"]), data / image["file"])
+    for name, artifact in loaded_files(plan, plan["images"]).items():
+        shutil.copyfile(_made(artifact), data / name)
 
 
 def bundle(job: dict[str, Any]) -> None:

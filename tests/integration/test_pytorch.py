@@ -1,5 +1,6 @@
 """PyTorch extensions, imported by a real PyTorch and called on the CPU."""
 
+import os
 import shutil
 import subprocess
 import sys
@@ -123,3 +124,14 @@ def test_only_an_extension_can_call_pytorch(repo):
         }
     )
     assert 'PyTorch defines it, which only `output="extension"`' in repo.fail("package", "src/p")
+
+
+def test_calls_are_safe_under_autograd_and_compile(python, tmp_path):
+    """tests/pytorch, in a process that has both PyTorch and the tests' own requirements."""
+    packages = output(
+        python, "-c", "import sysconfig; print(sysconfig.get_path('platlib'))"
+    ).strip()
+    variables = {"PYTHONPATH": packages, "TORCHINDUCTOR_CACHE_DIR": str(tmp_path / "inductor")}
+    command = [sys.executable, "-m", "pytest", "--show-capture=no", f"--basetemp={tmp_path}/base"]
+    said = output(*command, "tests/pytorch", cwd=CHECKOUT, env={**os.environ, **variables})
+    assert " passed" in said and "skipped" not in said

@@ -22,7 +22,14 @@ def command(planned, step):
 
 def test_a_cubin_and_its_ptx_share_one_compile():
     planned = plan(["compute_90", "sm_90"])
-    assert list(planned["steps"]) == [PRELUDE, PREPROCESS, PTX, CUBIN, "k/all.fatbin"]
+    assert list(planned["steps"]) == [
+        PRELUDE,
+        PREPROCESS,
+        PTX,
+        CUBIN,
+        "k/all.fatbin",
+        "python.caller",
+    ]
     assert [image["file"] for image in planned["images"]] == ["k.compute_90.ptx", "k.sm_90.cubin"]
     assert command(planned, "k/all.fatbin")[-2:] == [
         "--image3=kind=ptx,sm=90,file=compute_90",
@@ -118,7 +125,7 @@ def test_host_code_that_records_its_lines_is_not_renumbered(setting):
 
 def test_ready_made_ptx_is_checked_and_shipped_as_it_is():
     planned = plan(["compute_90"], unit={"path": "src/k.ptx"})
-    assert list(planned["steps"]) == [CUBIN, "k/all.fatbin"]
+    assert list(planned["steps"]) == [CUBIN, "k/all.fatbin", "python.caller"]
     assert planned["images"][0]["artifact"] == {"step": "", "unit": "k", "file": "src/k.ptx"}
 
 

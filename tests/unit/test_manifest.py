@@ -20,7 +20,13 @@ def facts(outputs):
 def manifest(*images):
     listed = [{"source": f"{s}.cu", "arch": a, "file": f"{s}.{a}.cubin"} for s, a, _ in images]
     evidence = [{**image, "reader": "cuda"} for image in listed]
-    plan = {"platform": "cuda", "toolkit": "13.0", "evidence": evidence, "host": None}
+    plan = {
+        "platform": "cuda",
+        "toolkit": "13.0",
+        "evidence": evidence,
+        "host": None,
+        "caller": None,
+    }
     found = [facts(outputs) for *_, outputs in images]
     return build_manifest("src:k", plan, listed, found, DEMANGLED)
 

@@ -1,11 +1,12 @@
 """Written by build-support/starlark.py from plan/library.py. Edit that."""
 
+load(':plan/calling.bzl', 'CALLER_FILE', 'caller_step')
 load(':plan/compilers/gcc.bzl', 'GCC')
 load(':plan/dependencies.bzl', 'Dependency')
 load(':plan/extension.bzl', 'for_each_python', 'side_by_side')
 load(':plan/link.bzl', 'Link', 'Linked', 'link_host')
 load(':plan/link_flags.bzl', 'user_link')
-load(':plan/model.bzl', 'Compiler', 'Job', 'Plan', 'Unit', 'Work', 'evidence', 'merged', 'no_export', 'ordered_steps', 'work')
+load(':plan/model.bzl', 'Compiler', 'Job', 'Plan', 'Unit', 'Work', 'evidence', 'merged', 'no_export', 'ordered_steps', 'output', 'work')
 load(':plan/names.bzl', 'mount', 'tree_of', 'unique')
 load(':plan/platforms/model.bzl', 'Platform', 'Request')
 load(':plan/registry.bzl', 'PLATFORMS')
@@ -91,7 +92,9 @@ def _plan(request):
         warnings += more
     elif job['settings']['output'] == 'program':
         fail('{} has nothing to compile.\nName its code in `sources`.'.format(request['label']))
-    return {'platform': platform['name'], 'toolkit': platform['release'](request), 'archs': archs, 'steps': ordered_steps(built['steps']), 'images': built['images'], 'evidence': built['evidence'], 'extras': built['extras'], 'device_linked': job['settings']['rdc'] and (not job['for_host']), 'host': linked['host'], 'shared': linked['shared'], 'export': linked['export'], 'demangler': platform['demangler'], 'disassembler': platform['disassembler'], 'warnings': warnings}
+    is_called = job['settings']['output'] in ('kernels', 'shared') and built['images']
+    callers = [caller_step(job['toolkit'])] if is_called and job['toolkit']['host_tree'] else []
+    return {'platform': platform['name'], 'toolkit': platform['release'](request), 'archs': archs, 'steps': ordered_steps(built['steps'] + callers), 'images': built['images'], 'evidence': built['evidence'], 'extras': built['extras'], 'caller': output(callers[0], CALLER_FILE) if callers else None, 'device_linked': job['settings']['rdc'] and (not job['for_host']), 'host': linked['host'], 'shared': linked['shared'], 'export': linked['export'], 'demangler': platform['demangler'], 'disassembler': platform['disassembler'], 'warnings': warnings}
 
 def _is_extension(request):
     return request['libraries'][0]['settings']['output'] == 'extension'

@@ -1,6 +1,7 @@
 """Written by build-support/starlark.py from plan/link.py. Edit that."""
 
 load(':plan/helpers.bzl', 'PROGRAMS')
+load(':plan/calling.bzl', 'guard_step')
 load(':plan/compilers/common.bzl', 'HOST', 'trees_in')
 load(':plan/dependencies.bzl', 'Dependency', 'SharedLibrary')
 load(':plan/device_link.bzl', 'archive_inputs')
@@ -138,6 +139,9 @@ def _loadable(link):
     if openmp and link['user']['openmp'] and (not is_program):
         dependencies = list(dependencies) + [openmp]
     inputs, stubs, named = (_inputs(link), _stub_steps(link, dependencies), _named(dependencies))
+    is_linkable = settings['output'] == 'shared'
+    guards = [guard_step(link['job']['toolkit'])] if is_linkable else []
+    inputs.update({'guard.o': output(guards[0], 'unit.o')} if guards else {})
     kernels = [path for path in inputs if path.startswith('k')]
     commands = [[_tool(link, 'ar'), 'rcsD', 'kernels.a'] + list(kernels)] if kernels else []
     made_file = 'unit' if is_program else 'unit.so'
@@ -169,8 +173,7 @@ def _loadable(link):
     made = step('link', '', HOST, 'link', commands, [made_file], tools, inputs=inputs)
     pattern = {'program': '{}', 'extension': '{}.so', 'shared': 'lib{}.so'}[settings['output']]
     file, result = (pattern.format(link['name']), output(made, made_file))
-    is_linkable = settings['output'] == 'shared'
-    built = work(list(stubs.values()) + list(cxx_steps) + [made], images=[image('', 'host', file, result)], evidence=[evidence('', 'host', 'linked', {'file': result})])
+    built = work(list(stubs.values()) + list(cxx_steps) + list(guards) + [made], images=[image('', 'host', file, result)], evidence=[evidence('', 'host', 'linked', {'file': result})])
     return {'work': merged([built, _stub_files(stubs)]) if is_linkable else built, 'host': {'file': file, 'output': settings['output']}, 'shared': _shared(dependencies), 'export': _export(link, file, dependencies, []) if is_linkable else no_export()}
 
 def link_host(link):

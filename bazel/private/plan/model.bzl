@@ -82,3 +82,8 @@ def ordered_steps(steps):
 
 def trees_of(plan):
     return unique([tree for each in plan['steps'].values() for tree in each['tools'].values()])
+
+def loaded_files(plan, images):
+    files = {each['file']: each['artifact'] for each in images}
+    caller = plan['caller']
+    return dict(files) | {caller['file']: caller} if caller and images else files

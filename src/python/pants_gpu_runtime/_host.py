@@ -1,25 +1,38 @@
-"""Calls a shared library's `extern "C"` function, with the checks that a kernel's launch has."""
+"""The plain path of a call to an `extern "C"` function, with the checks that a launch has."""
 
 from __future__ import annotations
 
 import ctypes
 import inspect
 import sys
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from contextlib import nullcontext
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NoReturn
 
-from ._arrays import Arrays, View, check_view, choose_stream, dtype_name
+from ._arrays import Arrays, choose_stream
+from ._callee import Callee
+from ._frames import MAX_STACK_WORDS, Frame
 from ._loading import Loader
-from ._values import STRUCT_CODES, fields_of, kind_of, pack
+from ._torch import check_on_gpu, is_tensor
+from ._values import STRUCT_CODES, USER_ERRORS, fields_of, kind_of, pack, reworded, takes_text
+from ._views import View, check_view, dtype_name
 
 if TYPE_CHECKING:
+    from ._caller import Caller
     from ._manifest import Function, Layout, Parameter, Pointer, Value
 
-_USER_ERRORS = (TypeError, ValueError, OverflowError)
 _INTEGERS = {1: ctypes.c_int8, 2: ctypes.c_int16, 4: ctypes.c_int32, 8: ctypes.c_int64}
+
+
+def _struct(fields: list[tuple[str, Any]]) -> Any:
+    return type("Struct", (ctypes.Structure,), {"_fields_": fields})
+
+
 _SCALARS: dict[str, Any] = {
     **{name: getattr(ctypes, f"c_{name}") for name in STRUCT_CODES if "int" in name},
     **{"float32": ctypes.c_float, "float64": ctypes.c_double, "bool": ctypes.c_bool},
+    "complex64": _struct([("real", ctypes.c_float), ("imag", ctypes.c_float)]),
+    "complex128": _struct([("real", ctypes.c_double), ("imag", ctypes.c_double)]),
 }
 
 
@@ -32,7 +45,7 @@ def _ctype(layout: Layout) -> Any:
     if layout["kind"] == "scalar":
         return _SCALARS.get(layout["dtype"]) or _INTEGERS[layout["size"]]
     fields = [(field["name"], _ctype(field["layout"])) for field in fields_of(layout)]
-    ctype: Any = type("Struct", (ctypes.Structure,), {"_fields_": fields})
+    ctype = _struct(fields)
     natural = [getattr(ctype, name).offset for name, _ in fields]
     placed = [field["offset"] for field in fields_of(layout)]
     if not fields or natural != placed or ctypes.sizeof(ctype) != layout["size"]:
@@ -41,31 +54,27 @@ def _ctype(layout: Layout) -> Any:
 
 
 class _Call:
-    """The arguments of one call. CuPy is touched only if one of them is on the GPU."""
+    """The arguments of one call. The GPU is touched only if one of them is on it."""
 
     def __init__(self, loader: Loader, stream: Any, values: tuple[Any, ...]) -> None:
         self._loader, self._given_stream, self._values = loader, stream, values
         self._alive: list[Any] = []
         self.arrays: Arrays | None = None
-        self.stream = 0
 
-    def use_gpu(self) -> Arrays:
+    def _use_gpu(self) -> Arrays:
         if self.arrays is None:
-            gpu = self._loader.gpu()
-            device = gpu.activate()
-            self.stream = choose_stream(gpu, device, self._given_stream, self._values)
-            self.arrays = Arrays(gpu, device, self.stream)
+            device = self._loader.activate()
+            stream = choose_stream(self._loader, device, self._given_stream, self._values)
+            self.arrays = Arrays(self._loader, device, stream)
         return self.arrays
 
-    def address_of(self, layout: Pointer, value: Any) -> int:
+    def _address_of(self, layout: Pointer, value: Any) -> int:
         if value is None:
             return 0
         if isinstance(value, ctypes.c_void_p):
             return value.value or 0
         if isinstance(value, (str, bytes)):
-            to = layout["to"]
-            is_text = to["kind"] != "scalar" or to["dtype"] in ("char", "uint8")
-            if not layout["const"] or not is_text:
+            if not takes_text(layout):
                 raise TypeError(f"needs an array, and got a {kind_of(value)}")
             text = ctypes.create_string_buffer(value.encode() if isinstance(value, str) else value)
             self._alive.append(text)
@@ -83,17 +92,18 @@ class _Call:
             raise TypeError(
                 f"needs an array, None or a ctypes.c_void_p, and got a {kind_of(value)}"
             )
-        return self.use_gpu().address_of(layout, value)
+        if is_tensor(value):
+            check_on_gpu(value)
+        return self._use_gpu().address_of(layout, value)
 
-    def argument(self, layout: Layout, value: Any) -> Any:
+    def argument(self, layout: Layout, value: Any) -> bytes:
         if layout["kind"] != "stream":
-            ctype = _ctype(layout)
-            return ctype.from_buffer_copy(pack(layout, value, self.address_of))
-        self.use_gpu()
+            return pack(layout, value, self._address_of)
+        arrays = self._use_gpu()
+        stream = arrays.stream
         if value is not self._given_stream:
-            gpu = self._loader.gpu()
-            return ctypes.c_void_p(choose_stream(gpu, gpu.activate(), value, self._values))
-        return ctypes.c_void_p(self.stream)
+            stream = choose_stream(self._loader, arrays.device, value, self._values)
+        return bytes(ctypes.c_void_p(stream))
 
 
 def _signature(parameters: list[Parameter]) -> inspect.Signature:
@@ -104,48 +114,113 @@ def _signature(parameters: list[Parameter]) -> inspect.Signature:
     return inspect.Signature(listed)
 
 
-def _result_type(label: str, returns: Value) -> Any:
-    if returns["type"] in ("void", "const char*"):
-        return None if returns["type"] == "void" else ctypes.c_char_p
-    try:
-        return _ctype(returns["layout"])
-    except TypeError as error:
-        raise TypeError(f"{label}: its result ({returns['type']}) {error}.") from None
+class HostFunction(Callee):
+    """Its arguments are a tuple and a dict of the function's."""
 
+    returns: Value
 
-def make_function(entry: Function, loader: Loader) -> Callable[..., Any]:
-    label, parameters = f"{loader.name}.{entry['name']}", entry["parameters"]
-    signature = _signature(parameters)
+    def __init__(self, entry: Function, loader: Loader) -> None:
+        super().__init__(entry["name"], entry["parameters"], loader)
+        self._symbol, self.returns = entry["symbol"], entry["returns"]
+        self.signature = _signature(entry["parameters"])
+        self.statuses = loader.statuses[entry["statuses"]] if "statuses" in entry else {}
+        self._types: dict[int, Any] = {}
 
-    def function(*args: Any, **kwargs: Any) -> Any:
+    def as_written(self, arguments: tuple[Any, ...]) -> tuple[tuple[Any, ...], dict[str, Any]]:
+        return arguments[0], arguments[1]
+
+    def arguments_for(
+        self, positional: tuple[Any, ...], named: dict[str, Any], stream: int | None
+    ) -> tuple[Any, ...]:
+        values = zip(self.parameters, self._bind(positional, named))
+        return tuple(stream if v is None and _is_stream(p) else v for p, v in values), {}
+
+    def _bind(self, positional: tuple[Any, ...], named: dict[str, Any]) -> tuple[Any, ...]:
         try:
-            bound = signature.bind(*args, **kwargs)
+            bound = self.signature.bind(*positional, **named)
         except TypeError as error:
-            raise TypeError(f"{label}: {error}.") from None
+            raise TypeError(f"{self.label}: {error}.") from None
         bound.apply_defaults()
-        values = tuple(bound.arguments.values())
-        streams = (v for p, v in zip(parameters, values) if p["layout"]["kind"] == "stream")
-        call, arguments = _Call(loader, next(streams, None), values), []
-        for parameter, value in zip(parameters, values):
-            try:
-                arguments.append(call.argument(parameter["layout"], value))
-            except _USER_ERRORS as error:
-                raise next(kind for kind in _USER_ERRORS if isinstance(error, kind))(
-                    f"{label}: parameter `{parameter['name']}` ({parameter['type']}) {error}."
-                ) from None
-        native = loader.shared()[entry["symbol"]]
-        native.restype = _result_type(label, entry["returns"])
-        if call.arrays is None:
-            result = native(*arguments)
-        else:
-            with call.arrays.in_order():
-                result = native(*arguments)
-        if entry["returns"]["type"] == "const char*":
-            return result and result.decode()
-        return ctypes.c_void_p(result) if native.restype is ctypes.c_void_p else result
+        return tuple(bound.arguments.values())
 
-    function.__name__ = function.__qualname__ = entry["name"]
-    function.__module__ = loader.name
-    function.__doc__ = f"Calls {entry['symbol']}, from {entry['source']}."
-    function.__signature__ = signature.replace(return_annotation=entry["returns"]["type"])  # type: ignore[attr-defined]
-    return function
+    @cached_property
+    def _result_type(self) -> Any:
+        spelled = self.returns["type"]
+        if spelled in ("void", "const char*"):
+            return None if spelled == "void" else ctypes.c_char_p
+        try:
+            return _ctype(self.returns["layout"])
+        except TypeError as error:
+            raise TypeError(f"{self.label}: its result ({spelled}) {error}.") from None
+
+    def result(self, data: bytes) -> Any:
+        if self._result_type is None:
+            return None
+        made = self._result_type.from_buffer_copy(data)
+        if self._result_type is ctypes.c_char_p:
+            return made.value and made.value.decode()
+        if self.returns["layout"]["kind"] != "scalar":
+            return made
+        return complex(made.real, made.imag) if hasattr(made, "imag") else made.value
+
+    @cached_property
+    def _native(self) -> Any:
+        native = self.loader.shared()[self._symbol]
+        # ctypes converts the result of any type but a subclass.
+        kind = self._result_type
+        native.restype = kind and type("Result", (kind,), {})
+        return native
+
+    @cached_property
+    def _guarded(self) -> tuple[Any, int, Frame] | None:
+        """The guard, the function's address and its frame. An older library has no guard."""
+        guard = getattr(self.loader.shared(), "pants_gpu_guard", None)
+        frame = Frame([each["layout"] for each in self.parameters], self.returns["layout"])
+        if guard is None or frame.stack_words > MAX_STACK_WORDS:
+            return None
+        guard.restype = ctypes.c_void_p
+        return guard, ctypes.cast(self._native, ctypes.c_void_p).value or 0, frame
+
+    def make_caller(self) -> Caller | None:
+        from ._caller import host_caller
+
+        return host_caller(self, *self._guarded) if self._guarded else None
+
+    def threw(self, description: int) -> NoReturn:
+        text = ctypes.string_at(description).decode(errors="replace")
+        ctypes.CDLL(None).free(ctypes.c_void_p(description))
+        raise RuntimeError(f"{self.label} threw {text}")
+
+    def describe(self, status: int) -> str:
+        name = self.statuses.get(str(status))
+        return f"{self.label} returned {f'{name} ({status})' if name else status}."
+
+    def _invoke(self, arguments: list[bytes]) -> tuple[bytes, int]:
+        if self._guarded:
+            guard, address, frame = self._guarded
+            return frame.call(guard, address, arguments)
+        typed = (self._types[i].from_buffer_copy(data) for i, data in enumerate(arguments))
+        made = self._native(*typed)
+        return b"" if made is None else bytes(made), 0
+
+    def run(self, *arguments: Any) -> Any:
+        values = self._bind(*arguments)
+        streams = (v for p, v in zip(self.parameters, values) if _is_stream(p))
+        call, packed = _Call(self.loader, next(streams, None), values), []
+        for index, (parameter, value) in enumerate(zip(self.parameters, values)):
+            try:
+                if index not in self._types:
+                    self._types[index] = _ctype(parameter["layout"])
+                packed.append(call.argument(parameter["layout"], value))
+            except USER_ERRORS as error:
+                where = f"{self.label}: parameter `{parameter['name']}` ({parameter['type']})"
+                raise reworded(error, f"{where} {error}.") from None
+        with call.arrays.in_order() if call.arrays else nullcontext():
+            # The function may go on to change the device.
+            self.learn(call.arrays.device if call.arrays else None)
+            data, thrown = self._invoke(packed)
+        return self.threw(thrown) if thrown else self.result(data)
+
+
+def _is_stream(parameter: Parameter) -> bool:
+    return parameter["layout"]["kind"] == "stream"

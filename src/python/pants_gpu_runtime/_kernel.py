@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import itertools
 import keyword
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
+from ._callee import is_tracing, trace
 from ._launch import Launcher
 from ._loading import Loader
 
@@ -15,10 +15,19 @@ if TYPE_CHECKING:
 
 # A kernel's parameter may be called anything, `type` included, so all other names start with _pg.
 _TEMPLATE = """\
-def kernel({parameters} *, grid, block, shared_mem=0, stream=None, cooperative=False, cluster=None):
-{shortcut}
-    _pg_general(({parameters}), grid, block, shared_mem, stream, cooperative, cluster)
+def make(_pg_call, _pg_key, _pg_is_tracing, _pg_trace):
+    def kernel({names} *, grid, block, shared_mem=0, stream=None, cooperative=False, cluster=None):
+        if _pg_is_tracing():
+            return _pg_trace(_pg_key, ({names} {options}), {{}})
+        _pg_call({names} {options})
+
+    def use(call):
+        nonlocal _pg_call
+        _pg_call = call
+
+    return kernel, use
 """
+_OPTIONS = "grid, block, shared_mem, stream, cooperative, cluster"
 
 
 def make_kernel(entry: Kernel, loader: Loader) -> Callable[..., None]:
@@ -27,25 +36,12 @@ def make_kernel(entry: Kernel, loader: Loader) -> Callable[..., None]:
     if not all(name.isidentifier() and not keyword.iskeyword(name) for name in names):
         raise RuntimeError(f"The manifest of {loader.name} is damaged: it has parameters {names}.")
     launcher = Launcher(entry, loader)
-    launches = itertools.count(1)
-
-    def define(shortcut: str) -> Any:
-        source = _TEMPLATE.format(parameters="".join(f"{n}, " for n in names), shortcut=shortcut)
-        exec(compile(source, f"<{launcher.label}>", "exec"), scope)
-        return scope.pop("kernel")
-
-    def warm_up(*arguments: Any) -> None:
-        launcher.launch(*arguments)
-        # Compiling the shortcut takes longer than loading an image, so one launch does without.
-        if next(launches) == 2:
-            from ._shortcut import write_shortcut
-
-            kernel.__code__ = define(write_shortcut(parameters, launcher, scope)).__code__
-            scope["_pg_general"] = launcher.launch
-
-    scope: dict[str, Any] = {"__name__": loader.name, "_pg_general": warm_up}
-    kernel = define("")
+    source = _TEMPLATE.format(names="".join(f"{name}, " for name in names), options=_OPTIONS)
+    scope: dict[str, Any] = {}
+    exec(compile(source, f"<{launcher.label}>", "exec"), scope)
+    kernel, launcher.on_faster = scope["make"](launcher.call, launcher.key, is_tracing, trace)
     kernel.__name__ = kernel.__qualname__ = entry["name"]
+    kernel.__module__ = loader.name
     kernel.__annotations__ = {**{p["name"]: p["type"] for p in parameters}, "return": None}
     kernel.__doc__ = f"Launches {entry['demangled']}, from {entry['source']}."
     kernel.symbol = entry["symbol"]

@@ -94,9 +94,11 @@ class Library:
         return f"{self.name} holds {held} for {', '.join(archs)}"
 
     def _function(self, entry: Function) -> Any:
-        from ._host import make_function
+        if entry["name"] not in self._made:
+            from ._function import make_function
 
-        return make_function(entry, self._loader())
+            self._made.setdefault(entry["name"], make_function(entry, self._loader()))
+        return self._made[entry["name"]]
 
     def _shader(self, entry: ShaderEntry) -> Any:
         from ._shaders import Shader

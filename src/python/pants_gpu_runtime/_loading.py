@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import sys
 import threading
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
+from . import _torch
+from ._driver import Driver, driver
 from ._gpu import Gpu, gpu
 from ._images import choose_amd, choose_cuda
 from ._values import numpy_form
@@ -14,7 +17,7 @@ if TYPE_CHECKING:
     from ._manifest import Kernel, Manifest, Symbol, Variable
 
 _MAX_THREADS, _STATIC_SHARED, _MAX_DYNAMIC_SHARED, _NON_PORTABLE_CLUSTER = 0, 1, 8, 14
-_PORTABLE_CLUSTER_SIZE = 8
+_PORTABLE_CLUSTER_SIZE, _ANY_CLUSTER_SIZE = 8, 2**62
 
 # No image is ever unloaded. A graph may still use it, and unloading ruins a capture in progress.
 _LOADED: list[Any] = []
@@ -29,6 +32,7 @@ class Function:
         self.device = device
         self._label, self._gpu = label, backend
         self.max_threads: int = self._attribute(_MAX_THREADS)
+        self.cluster_limit = _PORTABLE_CLUSTER_SIZE
         # AMD has no opt-in, and CuPy cannot set attributes there: all that it has is allowed.
         self.shared_limit: int = (
             self._most_shared() if backend.is_amd else self._attribute(_MAX_DYNAMIC_SHARED)
@@ -59,17 +63,20 @@ class Function:
         self.shared_limit = most
 
     def allow_cluster(self, blocks: int) -> None:
-        if blocks > _PORTABLE_CLUSTER_SIZE:
+        if blocks > self.cluster_limit:
             self._gpu.driver.funcSetAttribute(self.ptr, _NON_PORTABLE_CLUSTER, 1)
+            self.cluster_limit = _ANY_CLUSTER_SIZE
 
 
 class Loader:
     def __init__(self, name: str, manifest: Manifest, read: Callable[[str], bytes]) -> None:
         self.name = name
         self._toolkit = manifest["toolkit"]
-        self._for_amd = manifest["platform"] == "amd"
+        self.for_amd = manifest["platform"] == "amd"
         self._read = read
         self._host = manifest.get("host")
+        self._caller = manifest.get("caller")
+        self.statuses = manifest.get("statuses", [])
         self._shared: Any = None
         self._files: dict[str, dict[str, str]] = {}
         for image in manifest["images"]:
@@ -79,15 +86,28 @@ class Loader:
 
     def gpu(self) -> Gpu:
         cuda_build = f"cupy-cuda{self._toolkit.split('.')[0]}x"
-        return gpu("its build for ROCm" if self._for_amd else cuda_build)
+        return gpu("its build for ROCm" if self.for_amd else cuda_build)
+
+    def driver(self) -> Driver:
+        return driver(self.for_amd)
+
+    def activate(self) -> int:
+        """Gives the current device, for host code, which needs CuPy only if it lacks PyTorch."""
+        if not sys.modules.get("cupy") and _torch.has_gpu():
+            return _torch.activate()
+        return self.gpu().activate()
+
+    def caller(self) -> bytes:
+        """The compiled caller, which an older bundle lacks."""
+        return self._read(self._caller) if self._caller else b""
 
     def _choose(self, source: str, device: int) -> str:
         found = self.gpu().describe(device)
-        if self.gpu().is_amd != self._for_amd:
-            vendor = "AMD" if self._for_amd else "NVIDIA"
+        if self.gpu().is_amd != self.for_amd:
+            vendor = "AMD" if self.for_amd else "NVIDIA"
             raise RuntimeError(f"{self.name} is for {vendor} GPUs, and this one is a {found.arch}.")
         # HIP aborts the process on a mismatch, so this must come before any loading.
-        if self._for_amd:
+        if self.for_amd:
             return choose_amd(self.name, list(self._files[source]), found)
         return choose_cuda(self.name, list(self._files[source]), self._toolkit, found)
 
@@ -100,10 +120,11 @@ class Loader:
         return self._shared
 
     def check(self) -> None:
-        device = self.gpu().activate()
         if self._host:
+            self.activate()
             self.shared()
             return
+        device = self.gpu().activate()
         for source in self._files:
             self._choose(source, device)
 

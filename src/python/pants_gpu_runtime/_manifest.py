@@ -101,9 +101,14 @@ class Variable(Symbol, Value):
     space: str
 
 
-class Function(Symbol):
+class _Function(Symbol):
     parameters: list[Parameter]
     returns: Value
+
+
+class Function(_Function, total=False):
+    # If it returns an enum, which of the manifest's `statuses` names the values.
+    statuses: int
 
 
 class EntryPoint(TypedDict):
@@ -193,8 +198,11 @@ class _Manifest(TypedDict):
 
 
 class Manifest(_Manifest, total=False):
-    """A host library has the first two of these, and a shader library the last."""
+    """A shader library has the last of these, and a host library the three before it."""
 
+    # The file of the compiled caller.
+    caller: str
     host: Host
     functions: list[Function]
+    statuses: list[dict[str, str]]
     shaders: list[Shader]

@@ -10,7 +10,7 @@ from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from ._manifest import Array, Field, Known, Layout, Pointer, Struct
+    from ._manifest import Array, Field, Known, Layout, Pointer, Struct, Value
 
     # Gives the address for a pointer's layout and a value.
     AddressOf = Callable[[Pointer, Any], int]
@@ -33,6 +33,18 @@ _SMALL_FLOATS = {
     "float8_e5m2": (5, 2, 0x7B),
     "float8_e4m3fn": (4, 3, 0x7E),
 }
+
+
+class UnsafeWrite(RuntimeError):
+    """A write that autograd forbids. `add_` raises a RuntimeError too."""
+
+
+USER_ERRORS = (TypeError, ValueError, OverflowError, UnsafeWrite)
+
+
+def reworded(error: Exception, message: str) -> Exception:
+    """One of `USER_ERRORS`, as the plainest of its kind."""
+    return next(kind for kind in USER_ERRORS if isinstance(error, kind))(message)
 
 
 def kind_of(value: Any) -> str:
@@ -75,19 +87,39 @@ def _integer(value: Any, size: int, low: int, high: int) -> bytes:
     return number.to_bytes(size, "little", signed=number < 0)
 
 
-def _scalar(dtype: str, size: int, value: Any) -> bytes:
-    half = 1 << (8 * size - 1)
-    if dtype == "bool":
-        return _integer(bool(value) if kind_of(value).startswith("numpy.bool") else value, 1, 0, 1)
-    if dtype.startswith("uint"):
-        return _integer(value, size, 0, 2 * half - 1)
-    if dtype.startswith("int") or dtype == "char":
-        return _integer(value, size, -half, half - 1)
+def integer_range(layout: Layout) -> tuple[int, int] | None:
+    """The least and the greatest that a layout takes, if it takes an integer."""
+    if layout["kind"] != "scalar" and layout["kind"] != "untyped":
+        return None
+    half = 1 << (8 * layout["size"] - 1)
+    if layout["kind"] == "untyped":
+        return -half, 2 * half - 1
+    kind = layout["dtype"].rstrip("0123456789")
+    signed = (-half, half - 1)
+    return {"bool": (0, 1), "uint": (0, 2 * half - 1), "int": signed, "char": signed}.get(kind)
+
+
+def is_status(result: Value) -> bool:
+    """Whether a function's result can be an error code: an enum, or an integer that is no bool."""
+    return integer_range(result["layout"]) not in (None, (0, 1))
+
+
+def is_texture(value: Any) -> bool:
+    return kind_of(value) in ("cupy.TextureObject", "cupy.SurfaceObject")
+
+
+def takes_text(layout: Pointer) -> bool:
+    """Whether a host function's pointer takes `str` and `bytes`."""
+    to = layout["to"]
+    return layout["const"] and (to["kind"] != "scalar" or to["dtype"] in ("char", "uint8"))
+
+
+def _real(dtype: str, size: int, value: Any) -> bytes:
     if dtype.startswith("complex"):
         if not isinstance(value, numbers.Complex):
             raise TypeError(f"needs a complex number, and got a {kind_of(value)}")
         parts = (value.real, value.imag)
-        return b"".join(_scalar(f"float{4 * size}", size // 2, part) for part in parts)
+        return b"".join(_real(f"float{4 * size}", size // 2, part) for part in parts)
     if not _is_real(value):
         raise TypeError(f"needs a real number, and got a {kind_of(value)}")
     try:
@@ -112,7 +144,7 @@ def _raw(layout: Layout, value: Any) -> bytes:
     return data
 
 
-def _members(layout: Array | Struct) -> list[tuple[str, int, Known]]:
+def members_of(layout: Array | Struct) -> list[tuple[str, int, Known]]:
     if layout["kind"] == "array":
         element = layout["of"]
         return [(f"[{i}]", i * element["size"], element) for i in range(layout["count"])]
@@ -120,7 +152,7 @@ def _members(layout: Array | Struct) -> list[tuple[str, int, Known]]:
 
 
 def _aggregate(layout: Array | Struct, value: Any, address_of: AddressOf) -> bytes:
-    members = _members(layout)
+    members = members_of(layout)
     names = [name for name, _, _ in members]
     if isinstance(value, Mapping):
         if set(value) != set(names):
@@ -139,22 +171,26 @@ def _aggregate(layout: Array | Struct, value: Any, address_of: AddressOf) -> byt
     for (name, offset, member), item in zip(members, value):
         try:
             data[offset : offset + member["size"]] = pack(member, item, address_of)
-        except (TypeError, ValueError, OverflowError) as error:
-            raise type(error)(f"member {name} {error}") from None
+        except USER_ERRORS as error:
+            raise reworded(error, f"member {name} {error}") from None
     return bytes(data)
 
 
 def pack(layout: Layout, value: Any, address_of: AddressOf) -> bytes:
-    """Raises TypeError, ValueError or OverflowError, worded to follow the parameter's name."""
+    """Raises one of `USER_ERRORS`, worded to follow the parameter's name."""
+    if bounds := integer_range(layout):
+        size = layout["size"] or 0
+        if bounds == (0, 1) and kind_of(value).startswith("numpy.bool"):
+            value = bool(value)
+        elif size == 8 and is_texture(value):
+            value = value.ptr
+        elif size == 8 and layout["kind"] == "untyped" and not isinstance(value, numbers.Number):
+            value = address_of(_ANY_POINTER, value)
+        return _integer(value, size, *bounds)
     if layout["kind"] == "scalar":
-        return _scalar(layout["dtype"], layout["size"], value)
+        return _real(layout["dtype"], layout["size"], value)
     if layout["kind"] == "pointer":
         return _integer(address_of(layout, value), 8, 0, 2**64 - 1)
-    if layout["kind"] == "untyped":
-        size = layout["size"]
-        if size == 8 and not isinstance(value, numbers.Number):
-            value = address_of(_ANY_POINTER, value)
-        return _integer(value, size, -(1 << (8 * size - 1)), (1 << (8 * size)) - 1)
     if layout["kind"] == "array" or layout["kind"] == "struct":
         return _aggregate(layout, value, address_of)
     return _raw(layout, value)
@@ -217,5 +253,5 @@ def numpy_form(layout: Layout) -> tuple[tuple[int, ...], str]:
         return (), dtype
     element: Known = layout
     while element["kind"] == "struct" or element["kind"] == "array":
-        element = _members(element)[0][2]
+        element = members_of(element)[0][2]
     return (layout["size"] // element["size"],), dtype

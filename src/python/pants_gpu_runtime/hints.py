@@ -36,6 +36,8 @@ class _MemoryPointer(Protocol):
 
 Pointer: TypeAlias = _CudaArray | _DLPackArray | _MemoryPointer | c_void_p | None
 HostPointer: TypeAlias = Pointer | str | bytes
+# CuPy's textures and surfaces have a `ptr` too.
+Handle: TypeAlias = SupportsIndex | _MemoryPointer
 Int: TypeAlias = SupportsIndex
 Float: TypeAlias = SupportsFloat
 Complex: TypeAlias = complex | SupportsComplex | SupportsFloat
@@ -61,3 +63,16 @@ kernel: _Decorator
 
 class _Decorator(Protocol):
     def __call__(self, function: Callable[_P, None]) -> Kernel[_P]: ...
+
+
+class Status(Protocol[_P]):
+    def __call__(self, *args: _P.args, **kwargs: _P.kwargs) -> int: ...
+
+    def checked(self, *args: _P.args, **kwargs: _P.kwargs) -> None: ...
+
+
+status: _StatusDecorator
+
+
+class _StatusDecorator(Protocol):
+    def __call__(self, function: Callable[_P, object]) -> Status[_P]: ...

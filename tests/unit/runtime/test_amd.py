@@ -20,6 +20,7 @@ def cupy(monkeypatch):
     # On ROCm these always fail.
     cuda.driver.funcSetAttribute.side_effect = cuda.driver.ctxGetCurrent.side_effect = OSError
     monkeypatch.setattr(_loading, "gpu", lambda _: Gpu(cupy))
+    monkeypatch.setattr(_loading, "driver", lambda is_amd: None)
     return cupy
 
 

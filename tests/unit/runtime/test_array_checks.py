@@ -8,7 +8,7 @@ from hypothesis.extra.numpy import array_shapes, basic_indices
 
 from pants_gpu.signatures import layouts
 from pants_gpu.signatures.layouts import known_class, scalar
-from pants_gpu_runtime._arrays import View, check_view, is_c_contiguous
+from pants_gpu_runtime._views import View, check_view, is_c_contiguous
 
 FLOATS = {"address": 256, "dtype": "float32", "itemsize": 4, "contiguous": True, "device": 0}
 MIXED = layouts.struct([("a", scalar("int32")), ("b", scalar("float32"))])

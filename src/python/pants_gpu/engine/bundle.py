@@ -40,7 +40,7 @@ from pants_gpu.manifest.build import (
     render_manifest,
 )
 from pants_gpu.manifest.host import tag_of
-from pants_gpu.plan.model import LOG, Evidence, Image, Plan
+from pants_gpu.plan.model import LOG, Artifact, Evidence, Image, Plan, loaded_files
 from pants_gpu.reports.usage import Row, usage_rows
 from pants_gpu.signatures.model import (
     Facts,
@@ -101,8 +101,8 @@ async def _facts(
     return [json.loads(found.json) for found in facts]
 
 
-def _steps_of(images: Sequence[Image], evidence: Sequence[Evidence]) -> list[str]:
-    artifacts = [image["artifact"] for image in images]
+def _steps_of(files: Mapping[str, Artifact], evidence: Sequence[Evidence]) -> list[str]:
+    artifacts = list(files.values())
     artifacts += [artifact for each in evidence for artifact in each["files"].values()]
     return [artifact["step"] for artifact in artifacts]
 
@@ -118,7 +118,7 @@ async def _worth_building(target: Target, build: Build) -> tuple[list[Image], li
             }
             for each in plan["evidence"]
         ]
-        results, _ = await run_steps(target, build, _steps_of([], unlinked))
+        results, _ = await run_steps(target, build, _steps_of({}, unlinked))
         facts = await _facts(str(target.address), build, results, unlinked)
         if not any(not kernel["in_toolkit"] for found in facts for kernel in found["kernels"]):
             return [], unlinked
@@ -128,7 +128,7 @@ async def _worth_building(target: Target, build: Build) -> tuple[list[Image], li
 async def packaged_steps(target: Target, build: Build) -> list[str]:
     """The last steps of all that `package` writes."""
     images, evidence = await _worth_building(target, build)
-    return _steps_of(images, evidence) + [each["step"] for each in build.plan["extras"].values()]
+    return _steps_of({**loaded_files(build.plan, images), **build.plan["extras"]}, evidence)
 
 
 @dataclass(frozen=True)
@@ -210,7 +210,8 @@ async def build_bundle(request: BundleRequest) -> Bundle:
     build = await prepare(planned, request.trial)
     await check_resolves(label, build.plan)
     images, evidence = await _worth_building(target, build)
-    results, warnings = await run_steps(target, build, _steps_of(images, evidence))
+    loaded = loaded_files(build.plan, images)
+    results, warnings = await run_steps(target, build, _steps_of(loaded, evidence))
     if warnings:
         logger.warning(f"{label}:\n{warnings}")
     facts = await _facts(label, build, results, evidence)
@@ -221,9 +222,8 @@ async def build_bundle(request: BundleRequest) -> Bundle:
     ]
     manifest = render_manifest(content)
     files.append(FileContent("manifest.json", manifest.encode()))
-    for image in images:
-        entry = await output_file(build, results, image["artifact"])
-        files.append(FileEntry(image["file"], entry.file_digest))
+    for name, artifact in loaded.items():
+        files.append(FileEntry(name, (await output_file(build, results, artifact)).file_digest))
     return Bundle(await create_digest(CreateDigest(files)), manifest)
 
 

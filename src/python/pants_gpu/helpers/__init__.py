@@ -1,6 +1,6 @@
-"""The awk and shell programs that steps run, each a file here. test_helpers.py runs them.
+"""The awk and shell programs that steps run, and the C that calling.py compiles: a file for each.
 
-A step carries a program's text in its command, so it needs no other input. Lines that are only a
+A step carries a program's text with it, so it needs no other input. Lines that are only a
 comment are left out, and rewording one changes no cache key.
 """
 
@@ -9,8 +9,10 @@ from __future__ import annotations
 import re
 from pathlib import Path
 
+_COMMENTS = {".awk": "#(?!!)", ".sh": "#(?!!)", ".c": "//", ".cc": "//", ".h": "//"}
+
 PROGRAMS = {
-    path.name: re.sub(r"(?m)^ *(#(?!!).*)?\n", "", path.read_text("utf-8"))
+    path.name: re.sub(rf"(?m)^ *({_COMMENTS[path.suffix]}.*)?\n", "", path.read_text("utf-8"))
     for path in sorted(Path(__file__).parent.iterdir())
-    if path.suffix in (".awk", ".sh")
+    if path.suffix in _COMMENTS
 }

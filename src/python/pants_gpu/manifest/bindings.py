@@ -14,6 +14,7 @@ from pants_gpu_runtime._manifest import (
     Layout,
     Manifest,
 )
+from pants_gpu_runtime._values import is_status
 
 RUNTIME = "pants_gpu_runtime"
 
@@ -90,6 +91,8 @@ def _annotation(layout: Layout) -> str:
     dtype = layout["dtype"]
     if dtype == "bool":
         return "_gpu.Bool"
+    if dtype == "uint64":
+        return "_gpu.Handle"
     if dtype.startswith("complex"):
         return "_gpu.Complex"
     return "_gpu.Float" if "float" in dtype else "_gpu.Int"
@@ -109,7 +112,8 @@ def _function_stub(function: Function) -> str:
         is_real = dtype in ("float32", "float64")
         result = "_b.float" if is_real else "_b.int" if "int" in dtype else "_gpu.Value"
     doc = _docstring(f"{returns['type']} {_declaration(function)}", "    ")
-    return f"def {function['name']}({', '.join(parameters)}) -> {result}:\n{doc}"
+    decorator = "@_gpu.status\n" if is_status(returns) else ""
+    return f"{decorator}def {function['name']}({', '.join(parameters)}) -> {result}:\n{doc}"
 
 
 def _stub(manifest: Manifest, summary: str, runtime: str) -> str:

@@ -127,6 +127,7 @@ class _Entries:
         self._unnamed: list[tuple[Symbol, Entity]] = []
         self._unasked: list[tuple[Symbol, Entity]] = []
         self._taken: set[str] = set()
+        self.statuses: list[dict[str, str]] = []
 
     def _readable(self, text: str) -> str:
         text = MANGLED.sub(lambda match: self._demangled[match[0]], text)
@@ -192,6 +193,10 @@ class _Entries:
             "archs": merged.archs,
             "demangled": found["symbol"],
         }
+        if found["statuses"]:
+            if found["statuses"] not in self.statuses:
+                self.statuses.append(found["statuses"])
+            entry["statuses"] = self.statuses.index(found["statuses"])
         self._await_name(entry, found["file"], entry["parameters"])
         return entry
 
@@ -258,6 +263,10 @@ def build_manifest(
         "kernels": _by_name(own_kernels),
         "variables": _by_name(own_variables),
     }
+    if plan["caller"] and images:
+        manifest["caller"] = plan["caller"]["file"]
+    if make.statuses:
+        manifest["statuses"] = make.statuses
     if plan["host"]:
         manifest["host"] = host_entry(label, plan["host"], plan["shared"], facts)
         manifest["functions"] = _by_name(own_functions)

@@ -9,6 +9,7 @@ from collections.abc import Mapping
 from typing import TypedDict
 
 from pants_gpu.errors import GpuBuildError
+from pants_gpu.plan.calling import CALLER_FILE, caller_step
 from pants_gpu.plan.compilers.gcc import GCC
 from pants_gpu.plan.dependencies import Dependency
 from pants_gpu.plan.extension import for_each_python, side_by_side
@@ -24,6 +25,7 @@ from pants_gpu.plan.model import (
     merged,
     no_export,
     ordered_steps,
+    output,
     work,
 )
 from pants_gpu.plan.names import mount, tree_of, unique
@@ -168,14 +170,17 @@ def _plan(request: Request) -> Plan:
         raise GpuBuildError(
             f"{request['label']} has nothing to compile.\nName its code in `sources`."
         )
+    is_called = job["settings"]["output"] in ("kernels", "shared") and built["images"]
+    callers = [caller_step(job["toolkit"])] if is_called and job["toolkit"]["host_tree"] else []
     return {
         "platform": platform["name"],
         "toolkit": platform["release"](request),
         "archs": archs,
-        "steps": ordered_steps(built["steps"]),
+        "steps": ordered_steps(built["steps"] + callers),
         "images": built["images"],
         "evidence": built["evidence"],
         "extras": built["extras"],
+        "caller": output(callers[0], CALLER_FILE) if callers else None,
         "device_linked": job["settings"]["rdc"] and not job["for_host"],
         "host": linked["host"],
         "shared": linked["shared"],

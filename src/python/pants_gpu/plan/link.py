@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import TypedDict
 
 from pants_gpu.helpers import PROGRAMS
+from pants_gpu.plan.calling import guard_step
 from pants_gpu.plan.compilers.common import HOST, trees_in
 from pants_gpu.plan.dependencies import Dependency, SharedLibrary
 from pants_gpu.plan.device_link import archive_inputs
@@ -245,6 +246,9 @@ def _loadable(link: Link) -> Linked:
     if openmp and link["user"]["openmp"] and not is_program:
         dependencies = [*dependencies, openmp]
     inputs, stubs, named = _inputs(link), _stub_steps(link, dependencies), _named(dependencies)
+    is_linkable = settings["output"] == "shared"
+    guards = [guard_step(link["job"]["toolkit"])] if is_linkable else []
+    inputs.update({"guard.o": output(guards[0], "unit.o")} if guards else {})
     kernels = [path for path in inputs if path.startswith("k")]
     commands = [[_tool(link, "ar"), "rcsD", "kernels.a", *kernels]] if kernels else []
     made_file = "unit" if is_program else "unit.so"
@@ -283,9 +287,8 @@ def _loadable(link: Link) -> Linked:
     made = step("link", "", HOST, "link", commands, [made_file], tools, inputs=inputs)
     pattern = {"program": "{}", "extension": "{}.so", "shared": "lib{}.so"}[settings["output"]]
     file, result = pattern.format(link["name"]), output(made, made_file)
-    is_linkable = settings["output"] == "shared"
     built = work(
-        [*stubs.values(), *cxx_steps, made],
+        [*stubs.values(), *cxx_steps, *guards, made],
         images=[image("", "host", file, result)],
         evidence=[evidence("", "host", "linked", {"file": result})],
     )

@@ -421,6 +421,8 @@ class Plan(TypedDict):
     images: list[Image]
     evidence: list[Evidence]
     extras: dict[str, Artifact]
+    # The compiled caller, for a library whose kernels or functions Python calls.
+    caller: Artifact | None
     # Whether the images are linked from relocatable code.
     device_linked: bool
     host: Host | None
@@ -448,3 +450,10 @@ def ordered_steps(steps: Sequence[Step]) -> dict[str, Step]:
 def trees_of(plan: Plan) -> list[str]:
     """All that its steps mount. Nothing else is fetched to build it."""
     return unique([tree for each in plan["steps"].values() for tree in each["tools"].values()])
+
+
+def loaded_files(plan: Plan, images: Sequence[Image]) -> dict[str, Artifact]:
+    """What a bundle with these of a plan's images holds for the runtime, by name."""
+    files = {each["file"]: each["artifact"] for each in images}
+    caller = plan["caller"]
+    return {**files, caller["file"]: caller} if caller and images else files

@@ -66,6 +66,15 @@ class DebugTypes(ABC):
         text = node.get("name", "(anonymous)" if node else "void")
         return f"const {text}" if const and not outermost else text
 
+    def enumerators(self, name: str | None) -> dict[str, str]:
+        """An enum's names, by their numbers. Of two names for one number, the first."""
+        node, _ = self._canonical(name)
+        found: dict[str, str] = {}
+        if node.get("tag") == "DW_TAG_enumeration_type":
+            for each in map(self.node, self.items(node.get("elements"))):
+                found.setdefault(each["value"], each["name"])
+        return found
+
     def layout(self, name: str | None, *, follow_pointers: int = 2) -> Layout:
         node, _ = self._canonical(name)
         tag, base = node.get("tag"), node.get("baseType")

@@ -18,7 +18,10 @@ if TYPE_CHECKING:
 
 # GCC says `long unsigned int` for `unsigned long`.
 _INTEGER = re.compile(r"\b(?:(?:long|short|unsigned) )+int\b")
-_PARTS = ("member", "inheritance", "formal_parameter", "unspecified_parameters", "subrange_type")
+_PARTS = (
+    *("member", "inheritance", "formal_parameter", "unspecified_parameters"),
+    *("subrange_type", "enumerator"),
+)
 _IN_BITS = {
     "DW_AT_byte_size": "size",
     "DW_AT_alignment": "align",
@@ -112,6 +115,8 @@ class DwarfTypes(DebugTypes):
             node["count"] = str(given["DW_AT_upper_bound"] + 1)
         if isinstance(given.get("DW_AT_count"), int):
             node["count"] = str(given["DW_AT_count"])
+        if "DW_AT_const_value" in given:
+            node["value"] = str(given["DW_AT_const_value"])
         if "DW_AT_bit_size" in given:
             node["flags"] = "DIFlagBitField"
         node.update({key: "true" for key in ("declaration", "encoding") if f"DW_AT_{key}" in given})

@@ -46,6 +46,7 @@ def host_facts(source: str, outputs: Mapping[str, bytes], mentions: Collection[s
                 "file": source,
                 "parameters": parameters,
                 "returns": _value(types, function.get("baseType")),
+                "statuses": types.enumerators(function.get("baseType")),
             }
         )
     return {**no_facts(), "functions": functions}

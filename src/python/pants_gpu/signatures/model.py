@@ -44,6 +44,8 @@ class FoundVariable(Found, Value):
 class FoundFunction(Found):
     parameters: list[Parameter]
     returns: Value
+    # The name of each number, if it returns an enum.
+    statuses: dict[str, str]
 
 
 class Linked(TypedDict):

@@ -6,6 +6,7 @@ cuda_library(
     instantiate={"fill_f32": "fill<float>", "fill_i16": "fill<short>"},
 )
 cuda_library(name="launches", sources=["launches.cu"], archs=["sm_80", "sm_90", "compute_90"])
+cuda_library(name="launchers", sources=["launchers.cu"], archs=["compute_80"], output="shared")
 
 cuda_library(name="specific", sources=["archs.cu"], archs=["sm_80", "sm_90", "sm_90a"])
 cuda_library(name="ptx_only", sources=["archs.cu"], archs=["compute_80"])

@@ -43,3 +43,8 @@ __global__ void cluster_ranks(int* out) {
   out[blockIdx.x] = cooperative_groups::this_cluster().block_rank();
 }
 #endif
+
+__global__ void texture_to_surface(cudaTextureObject_t from, cudaSurfaceObject_t to) {
+  const int x = threadIdx.x, y = threadIdx.y;
+  surf2Dwrite(2 * tex2D<float>(from, x, y), to, x * sizeof(float), y);
+}

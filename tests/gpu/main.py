@@ -1,4 +1,7 @@
-"""Runs the on-device tests. Takes unittest's arguments, such as `-v` and `-k PATTERN`."""
+"""Runs the on-device tests. Takes unittest's arguments, such as `-v` and `-k PATTERN`.
+
+With `--plain`, no call takes the compiled caller.
+"""
 
 import importlib
 import os
@@ -17,6 +20,9 @@ def main() -> None:
         print(f"No GPU to run on. {support.PROBLEM}", flush=True)
     warnings.filterwarnings("error", module="pants_gpu_runtime")
     warnings.filterwarnings("ignore", "Sparse CSR tensor support")
+    if "--plain" in sys.argv:
+        sys.argv.remove("--plain")
+        importlib.import_module("pants_gpu_runtime._loading").Loader.caller = lambda _: b""
     found = pkgutil.iter_modules([os.path.dirname(support.__file__)])
     names = [module.name for module in found if module.name.startswith("test_")]
     for name in names:

@@ -18,7 +18,7 @@ SLOW = 100_000_000
 class GpuTest(unittest.TestCase):
     @classmethod
     def setUpClass(cls):
-        # A kernel's first two launches never take the fast path.
+        # A kernel's first two launches take the plain path.
         for _ in range(2):
             add(*vectors(0, 0))
             launches.slow_copy(*vectors(0, 0), 0, **ONE)

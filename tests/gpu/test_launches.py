@@ -4,10 +4,9 @@ import os
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from unittest import mock
 
 from gpu import launches
-from gpu.support import ONE, GpuTest, add, cupy, numpy, unloaded_module, vectors
+from gpu.support import ONE, GpuTest, add, cupy, numpy, vectors
 
 FORK = """
 import os, sys
@@ -119,15 +118,6 @@ class Concurrency(GpuTest):
         add(x, y)
         in_threads(lambda _: add(x, y), [0])
         self.assert_all(y, 2)
-
-    def test_the_device_is_looked_up_where_there_are_several(self):
-        x, y = vectors(1, 0)
-        saxpy = unloaded_module().saxpy
-        with mock.patch.object(cupy.cuda.runtime, "getDeviceCount", return_value=2):
-            for _ in range(4):
-                saxpy(1.0, x, y, 32, grid=1, block=32)
-        in_threads(lambda _: saxpy(1.0, x, y, 32, grid=1, block=32), [0])
-        self.assert_all(y, 5)
 
     def test_import_then_fork(self):
         environment = {**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)}

@@ -1,8 +1,8 @@
 python_sources()
 
-# These take CuPy, wgpu and NumPy from the machine that runs them. To bundle CuPy instead, declare it
-# as a `python_requirement` and leave out `inherit_path`.
-for name in ["vector_ops", "reduction", "matrix_product", "either_vendor", "vulkan"]:
+# These take CuPy, PyTorch, wgpu and NumPy from the machine that runs them. To bundle CuPy instead,
+# declare it as a `python_requirement` and leave out `inherit_path`.
+for name in ["vector_ops", "reduction", "matrix_product", "differentiable", "either_vendor", "vulkan"]:
     pex_binary(
         name=name,
         entry_point=f"{name}.py",

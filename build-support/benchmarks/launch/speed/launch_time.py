@@ -1,42 +1,41 @@
 """The host's time for one launch of a kernel with four arguments."""
 
 import ctypes
+import importlib
 import importlib.util
 import timeit
 from functools import partial
 from typing import Any
-from unittest import mock
 
+import launchers
+import structs
 from vecops import ops
 
+from . import peers
 from .sampling import compare
 
 # Few enough that the driver's queue never fills, which would measure the GPU instead.
 _LAUNCHES = 500
-_STATEMENTS = {
-    "checked": "ops.saxpy(2.0, x, y, 32, grid=1, block=32)",
-    "checked, tuples for grid and block": "ops.saxpy(2.0, x, y, 32, grid=(1, 1), block=(32, 1))",
-    "checked, as where several GPUs are visible": "several(2.0, x, y, 32, grid=1, block=32)",
-    "checked, PyTorch tensors": "ops.saxpy(2.0, tx, ty, 32, grid=1, block=32)",
+_BARE = "cuLaunchKernel from C"
+_CUPY = {
+    "kernel": "ops.saxpy(2.0, x, y, 32, grid=1, block=32)",
+    "kernel, stream=": "ops.saxpy(2.0, x, y, 32, grid=1, block=32, stream=stream)",
+    "kernel, a struct": "structs.saxpy((2.0, x, y, 32), grid=1, block=32)",
+    "kernel, raw pointers": "ops.saxpy(2.0, px, py, 32, grid=1, block=32)",
+    "kernel, cluster=": "ops.saxpy(2.0, x, y, 32, grid=2, block=32, cluster=2)",
+    "kernel, cooperative=": "ops.saxpy(2.0, x, y, 32, grid=1, block=32, cooperative=True)",
+    "launcher": "launchers.launch(2.0, x, y, 32)",
     "RawKernel": "raw((1,), (32,), (float32(2.0), x, y, int32(32)))",
-    "bare driver call": "launch(function, 1, 1, 1, 32, 1, 1, 0, 0, table, 0)",
+    "tvm_ffi": "tvm_ffi(2.0, x, y, 32)",
 }
-_SOURCE = """
-extern "C" __global__ void saxpy(float a, const float* x, float* y, int n) {
-  const long stride = (long)gridDim.x * blockDim.x;
-  for (long i = (long)blockIdx.x * blockDim.x + threadIdx.x; i < n; i += stride) y[i] += a * x[i];
+_PYTORCH = {
+    "kernel": "ops.saxpy(2.0, tx, ty, 32, grid=1, block=32)",
+    "kernel, stream= its own": "ops.saxpy(2.0, tx, ty, 32, grid=1, block=32, stream=current)",
+    "kernel, stream= another": "ops.saxpy(2.0, tx, ty, 32, grid=1, block=32, stream=other)",
+    "launcher": "launchers.launch(2.0, tx, ty, 32)",
+    "pybind11": "pybind11(2.0, tx, ty, 32)",
+    "tvm_ffi": "tvm_ffi(2.0, tx, ty, 32)",
 }
-"""
-
-
-def _as_with_several_gpus(runtime: Any, x: Any) -> Any:
-    """The kernel of a second copy of the module, which looks up and compares devices."""
-    module = importlib.util.module_from_spec(ops.__spec__)
-    ops.__spec__.loader.exec_module(module)
-    with mock.patch.object(runtime, "getDeviceCount", return_value=2):
-        for _ in range(10):
-            module.saxpy(2.0, x, x, 32, grid=1, block=32)
-    return module.saxpy
 
 
 def measure() -> None:
@@ -44,33 +43,33 @@ def measure() -> None:
     import numpy  # pants: no-infer-dep
 
     x, y = cupy.zeros(32, "float32"), cupy.zeros(32, "float32")
-    pointers = [ctypes.c_void_p(array.data.ptr) for array in (x, y)]
-    values: list[Any] = [ctypes.c_float(2), *pointers, ctypes.c_int(32)]
-    table = (ctypes.c_void_p * 4)(*map(ctypes.addressof, values))
-    scope = {
-        **{"ops": ops, "x": x, "y": y, "float32": numpy.float32, "int32": numpy.int32},
-        "several": _as_with_several_gpus(cupy.cuda.runtime, x),
-        "raw": cupy.RawKernel(_SOURCE, "saxpy"),
-        "launch": cupy.cuda.driver.launchKernel,
-        "function": ops.saxpy.cupy_function().ptr,
-        "table": ctypes.addressof(table),
+    scope: dict[str, Any] = {
+        **{"ops": ops, "launchers": launchers, "structs": structs, **peers.launchers()},
+        **{"x": x, "y": y, "px": ctypes.c_void_p(x.data.ptr), "py": ctypes.c_void_p(y.data.ptr)},
+        **{"float32": numpy.float32, "int32": numpy.int32, "stream": cupy.cuda.Stream()},
+        "raw": cupy.RawKernel(f'extern "C" {peers.KERNEL}', "saxpy"),
     }
+    statements = {f"CuPy: {name}": statement for name, statement in _CUPY.items()}
+    if importlib.util.find_spec("torch"):
+        torch = importlib.import_module("torch")
+        scope["tx"], scope["ty"] = torch.zeros(32, device="cuda"), torch.zeros(32, device="cuda")
+        scope["current"], scope["other"] = torch.cuda.current_stream(), torch.cuda.Stream()
+        statements.update({f"PyTorch: {name}": statement for name, statement in _PYTORCH.items()})
 
-    statements = dict(_STATEMENTS)
-    try:
-        scope["tx"], scope["ty"] = map(importlib.import_module("torch").from_dlpack, (x, y))
-    except ImportError:
-        del statements["checked, PyTorch tensors"]
-
-    def sample(timer: timeit.Timer) -> float:
-        timer.timeit(10)
+    def sample(timer: timeit.Timer, number: int = _LAUNCHES) -> float:
+        timer.timeit(10 if number > 1 else 0)
         cupy.cuda.Device().synchronize()
-        return timer.timeit(_LAUNCHES) / _LAUNCHES
+        return timer.timeit(number) / _LAUNCHES
 
     cases = {
         name: partial(sample, timeit.Timer(statement, globals=scope))
         for name, statement in statements.items()
+        if "tvm_ffi" in scope or "tvm_ffi" not in name
     }
+    driver = ctypes.cast(ctypes.CDLL("libcuda.so.1").cuLaunchKernel, ctypes.c_void_p)
+    kernel = ctypes.c_void_p(ops.saxpy.cupy_function().ptr)
+    loop = partial(launchers.bare.checked, driver, kernel, x, y, _LAUNCHES)
+    cases[_BARE] = partial(sample, timeit.Timer(loop), 1)
     times = compare(f"One launch, as the mean of {_LAUNCHES}", "us", 201, cases)
-    for other in ("RawKernel", "bare driver call"):
-        print(f"  checked / {other}: {times['checked'] / times[other]:.3f}")
+    for name, time in times.items():
+        print(f"  {name} / {_BARE}: {time / times[_BARE]:.3f}")

@@ -5,7 +5,7 @@ import platform
 
 from vecops import ops
 
-from . import first_result, gemm_time, imports, launch_time
+from . import first_result, gemm_time, host_time, imports, launch_time
 
 
 def main() -> None:
@@ -15,6 +15,7 @@ def main() -> None:
     options = parser.parse_args()
     print(f"Python {platform.python_version()}. Each row: median (least to greatest).")
     imports.measure()
+    host_time.measure()
     if problem := ops.library.problem():
         print(f"No GPU to run on. {problem}")
         return

@@ -1,0 +1,10 @@
+struct Job {
+  float a;
+  const float* x;
+  float* y;
+  int n;
+};
+
+__global__ void saxpy(Job job) {
+  if (threadIdx.x < job.n) job.y[threadIdx.x] += job.a * job.x[threadIdx.x];
+}

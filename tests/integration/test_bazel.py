@@ -71,7 +71,7 @@ def test_the_examples_have_the_same_bytes_as_under_pants(workspace, repo):
         ours = workspace.files(f"{package}/{directory.name.replace('@platform=', '_')}")
         assert ours == repo.dist(directory), directory
         endings.update(name.rpartition(".")[2] for name in ours)
-    assert endings == {"cubin", "ptx", "fatbin", "hsaco", "spv", "json"}
+    assert endings == {"cubin", "ptx", "fatbin", "hsaco", "spv", "so", "json"}
 
 
 def test_a_second_checkout_gets_every_action_from_the_cache(workspace, cache, tmp_path):

@@ -17,7 +17,14 @@ def test_a_machine_with_no_gpu_builds_the_default_architectures(repo):
     repo.run("package", "src/k", env={"PANTS_CUDA_ARCHS": "+[]"})
     files = repo.dist("src.k/k")
     assert sorted(files) == [
-        *("a.compute_90.ptx", "a.fatbin", "a.sm_80.cubin", "a.sm_90.cubin", "manifest.json")
+        *(
+            "a.compute_90.ptx",
+            "a.fatbin",
+            "a.sm_80.cubin",
+            "a.sm_90.cubin",
+            "caller.so",
+            "manifest.json",
+        )
     ]
     assert files["a.sm_80.cubin"][:4] == b"\x7fELF"
     assert files["a.fatbin"][:4] == b"\x50\xed\x55\xba"

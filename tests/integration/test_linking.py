@@ -156,7 +156,7 @@ def test_a_diamond_is_linked_once_at_its_consumer(repo, rule, suffix, fields, im
     repo.write(diamond(rule, suffix, fields))
     result = repo.run("package", "src/top")
     files = {name for name in repo.dist("src.top/top") if "/" not in name}
-    assert files == {image, "manifest.json"}
+    assert files == {image, "caller.so", "manifest.json"}
     manifest = repo.manifest("src.top/top")
     if "shared" in fields:
         assert [function["name"] for function in manifest["functions"]] == ["run"]

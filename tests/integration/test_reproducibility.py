@@ -99,7 +99,7 @@ def test_a_goal_names_the_files_that_differ_and_the_cause(repo):
     )
     for _ in range(2):
         result = repo.run("gpu-repro", "src/k/main.py")
-        assert result.stdout == "src/k:good: 3 files, the same in both builds\n"
+        assert result.stdout == "src/k:good: 4 files, the same in both builds\n"
         assert sum("(ptx)" in process for process in result.processes) == 2
     assert repo.fail("gpu-repro", "src/k:dated").splitlines()[-4:] == [
         "src/k:dated: NOT reproducible",

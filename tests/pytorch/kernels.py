@@ -25,6 +25,9 @@ int clamp(float* x, int n) {
   while (n--) if (x[n] < 0) x[n] = 0, count++;
   return count;
 }
+void increment(float* out, float* in, int n) { while (n--) out[n] = in[n] + 1; }
+int count(float* workspace, CUstream_st* stream) { return *workspace = 3; }
+void fill(float* const* table, float* workspace) { **table = *workspace = 5; }
 long stream_of(const float* x, CUstream_st* stream) { return (long)stream; }
 }
 """

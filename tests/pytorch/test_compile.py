@@ -74,6 +74,33 @@ def test_a_result_is_the_real_one_or_an_error(lib):
             compiled(-1.0, torch.ones(3))
 
 
+def test_one_tensor_may_be_written_through_two_pointers(lib):
+    def model(x):
+        y = x * 2
+        lib.increment(y, y, 4)
+        lib.increment(y[:2], y[:2], 2)
+        return y * y
+
+    seen = []
+    for function in (model, torch.compile(model, fullgraph=True)):
+        x = torch.ones(4, requires_grad=True)
+        y = function(x)
+        y.sum().backward()
+        seen.append((y.tolist(), x.grad.tolist()))
+    assert seen == [([16, 16, 9, 9], [16, 16, 12, 12])] * 2
+
+
+def test_a_call_whose_tensor_is_never_read_still_counts(lib):
+    def model(x, table):
+        lib.fill(table, torch.empty_like(x))
+        return x + lib.count(torch.empty_like(x))
+
+    target = torch.zeros(1)
+    compiled = torch.compile(model, backend="aot_eager")
+    assert compiled(torch.zeros(1), torch.tensor([target.data_ptr()])).item() == 3
+    assert target.item() == 5
+
+
 def test_what_no_graph_can_hold_runs_between_graphs(saxpy, lib):
     array = ndarray(numpy.ones(4, "float32"))
 
@@ -108,6 +135,8 @@ def test_each_operator_passes_opcheck(saxpy, lib):
     torch.compile(model, fullgraph=True, backend=backend)(torch.ones(4), torch.ones(4))
     calls = [node for node in backend.graphs[0].graph.nodes if "pants_gpu" in str(node.target)]
     assert len(calls) == 3
+    is_captured = [torch.Tag.cudagraph_unsafe not in node.target.tags for node in calls]
+    assert is_captured == [True, True, False]
     for node in calls:
         arguments = torch.fx.node.map_arg(node.args, lambda _: torch.randn(4))
         arguments = tuple(each if isinstance(each, str) else list(each) for each in arguments)

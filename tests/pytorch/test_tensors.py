@@ -69,8 +69,9 @@ def test_a_tensor_with_no_memory_is_refused_by_name(saxpy):
     finally:
         torch.distributed.destroy_process_group()
     y, freed = torch.ones(4), torch.ones(4)
+    part = freed[2:]
     freed.untyped_storage().resize_(0)
-    for x in (distributed, TwoTensor(y, y), TwoTensor(y[1:], y[1:]), freed):
+    for x in (distributed, TwoTensor(y, y), TwoTensor(y[1:], y[1:]), freed, part):
         with pytest.raises(TypeError, match=r"`x`.*memory of its own"):
             saxpy(1, x, y, 2, **ONE)
     assert not machine.log

@@ -104,7 +104,7 @@ class Arrays:
         if jax and isinstance(value, jax.core.Tracer):
             raise TypeError(
                 "got a JAX tracer, which has no memory. Make the call outside jax.jit, jax.grad "
-                "and jax.vmap, or from a jax.pure_callback"
+                "and jax.vmap, on the arrays that they return"
             )
         has_dlpack = hasattr(value, "__dlpack__")
         if has_dlpack and value.__dlpack_device__()[0] == CPU:

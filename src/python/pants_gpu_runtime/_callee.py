@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import sys
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from ._torch import is_symbolic
@@ -45,6 +45,8 @@ class Callee:
     """Its calls take `arguments`, which a subclass lays out as the compiled caller wants them."""
 
     returns: Value | None = None
+    # The names of the numbers that it returns, if those are an enum's.
+    statuses: Mapping[str, str] = {}
 
     def __init__(self, name: str, parameters: Sequence[Parameter], loader: Loader) -> None:
         self.label, self.parameters, self.loader = f"{loader.name}.{name}", parameters, loader
@@ -55,7 +57,8 @@ class Callee:
         self.on_faster: Callable[[Callable[..., Any]], None] = lambda call: None
         self._caller: Caller | None = None
         self._calls = 0
-        self._lock = threading.Lock()
+        # A finalizer may make the same call while the caller is being made.
+        self._lock = threading.RLock()
 
     def run(self, *arguments: Any) -> Any:
         """The plain path, which handles every case and words every error."""

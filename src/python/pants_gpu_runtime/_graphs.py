@@ -18,7 +18,7 @@ from typing import TYPE_CHECKING, Any
 from . import _torch
 from ._callee import CALLEES, Callee, operator_state
 from ._torch import may_write, torch_stream
-from ._values import integer_range, is_status, members_of
+from ._values import integer_range, leaves_of, members_of
 
 if TYPE_CHECKING:
     from ._manifest import Layout
@@ -41,11 +41,21 @@ untraced: Callable[..., Any] = torch.compiler.disable(lambda call, *arguments: c
 
 
 def _writes(layout: Layout) -> Any:
-    """Whether a pointer is written through. For a struct, each member's name and the same."""
+    """Whether a pointer is written through, or None if a graph could not see all that it reaches.
+
+    For a struct, each member's name and the same.
+    """
     if layout["kind"] == "array" or layout["kind"] == "struct":
         return tuple((name, _writes(member)) for name, _, member in members_of(layout))
+    if layout["kind"] == "pointer":
+        return None if "pointer" in leaves_of(layout["to"]) else not layout["const"]
     # Nothing says what ready-made PTX does.
-    return not layout["const"] if layout["kind"] == "pointer" else layout["kind"] == "untyped"
+    return layout["kind"] == "untyped"
+
+
+def _takes_a_stream(callee: Callee) -> bool:
+    streams = [each for each in callee.parameters if each["layout"]["kind"] == "stream"]
+    return callee.returns is None or bool(streams)
 
 
 def _result_kind(callee: Callee, is_checked: bool) -> tuple[str, Any]:
@@ -53,13 +63,13 @@ def _result_kind(callee: Callee, is_checked: bool) -> tuple[str, Any]:
     if returns is None or returns["type"] == "void":
         return _NONE, None
     # What only enqueues work returns a status, and a CUDA graph's replay would not return that.
-    enqueues = any(each["layout"]["kind"] == "stream" for each in callee.parameters)
-    if is_checked or (enqueues and is_status(returns)):
+    if is_checked or (callee.statuses and _takes_a_stream(callee)):
         return _ZERO, None
     dtype = returns["layout"]["dtype"] if returns["layout"]["kind"] == "scalar" else ""
     if dtype in ("bool", "float32", "float64"):
         return _ITEM, getattr(torch, dtype)
-    return (_ITEM, torch.int64) if integer_range(returns["layout"]) else (_OTHER, None)
+    fits = integer_range(returns["layout"]) and dtype != "uint64"
+    return (_ITEM, torch.int64) if fits else (_OTHER, None)
 
 
 def _filled(form: Any, lists: list[Iterator[Any]]) -> Any:
@@ -87,8 +97,14 @@ def _define(name: str, callee: Any, kind: str, dtype: Any) -> Any:
         return torch.empty((), dtype=dtype, device="cpu") if kind == _ITEM else None
 
     schema = _SCHEMA.format("Tensor" if kind == _ITEM else "()")
+    # A replay repeats only what was put on the capturing stream.
+    is_captured = _takes_a_stream(callee) and kind != _ITEM
     made = torch.library.custom_op(
-        f"pants_gpu::{name}", run, mutates_args=["written"], schema=schema
+        f"pants_gpu::{name}",
+        run,
+        mutates_args=["written"],
+        schema=schema,
+        tags=() if is_captured else (torch.Tag.cudagraph_unsafe,),
     )
     made.register_fake(fake)
     return made
@@ -96,6 +112,9 @@ def _define(name: str, callee: Any, kind: str, dtype: Any) -> Any:
 
 def _operator(key: str, is_checked: bool) -> tuple[str, str, Any]:
     """Its name in torch.ops.pants_gpu, what it does with the result, and what the call writes."""
+    # It came with PyTorch 2.8.
+    if not hasattr(torch.Tag, "cudagraph_unsafe"):
+        return "", _OTHER, ()
     callee = CALLEES[key]
     with _lock:
         if (key, is_checked) not in _operators:
@@ -131,10 +150,9 @@ def _form(value: Any, writes: Any, lists: list[list[Any]]) -> str | None:
     if value is None or isinstance(value, (bool, str, bytes, complex)):
         return repr(value)
     if isinstance(value, torch.Tensor):
-        if writes is True and not may_write(value, torch.is_grad_enabled()):
+        if writes is None or (writes is True and not may_write(value, torch.is_grad_enabled())):
             return None
-        # As outside a graph, autograd sees nothing of the call but its writes.
-        which, value = _WRITTEN if writes is True else _READ, value.detach()
+        which = _WRITTEN if writes is True else _READ
     elif isinstance(value, (int, torch.SymInt)):
         if _symbolic.statically_known_true(value >= 2**63):
             return repr(value)
@@ -167,5 +185,7 @@ def call_in_graph(
     # A graph drops an operator whose work it cannot see, so such a call breaks the graph.
     if form is None or not lists[_WRITTEN] or kind == _OTHER:
         return untraced(_call_now, key, positional, named, None)
-    result = getattr(torch.ops.pants_gpu, name).default(*lists, form)
+    # As outside a graph, autograd sees nothing of the call but its writes.
+    with torch.no_grad():
+        result = getattr(torch.ops.pants_gpu, name).default(*lists, form)
     return result.item() if kind == _ITEM else 0 if kind == _ZERO else None

@@ -44,7 +44,7 @@ def _cupy(cupy: Any) -> dict[str, Any]:
 
 
 def _locate_tensor(device: int, tensor: Any) -> int:
-    """For a PyTorch that lacks DLPack's table."""
+    """For a doubtful address, and for a PyTorch that lacks DLPack's table."""
     view = _torch.tensor_view(tensor)
     if not view.contiguous or view.device != device:
         raise ValueError

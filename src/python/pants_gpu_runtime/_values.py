@@ -204,16 +204,16 @@ def align_of(layout: Layout) -> int:
     return 1 if layout["kind"] == "opaque" or layout["kind"] == "untyped" else layout["align"]
 
 
-def _leaves(layout: Layout) -> set[str | None]:
+def leaves_of(layout: Layout) -> set[str | None]:
     """The dtypes of all that a type holds. None stands for padding, or for what is not known."""
     if layout["kind"] == "scalar":
         return {layout["dtype"]}
     if layout["kind"] == "pointer":
         return {"pointer"}
     if layout["kind"] == "array":
-        return _leaves(layout["of"])
+        return leaves_of(layout["of"])
     members = [field["layout"] for field in fields_of(layout)]
-    found = {leaf for member in members for leaf in _leaves(member)}
+    found = {leaf for member in members for leaf in leaves_of(member)}
     dense = members and sum(member["size"] for member in members) == layout["size"]
     return found if dense else {*found, None}
 
@@ -222,7 +222,7 @@ def check_elements(to: Layout, dtype: str | None, itemsize: int) -> None:
     """Whether an array may be passed as a pointer to `to`. A structured array has no `dtype`."""
     if to["kind"] == "opaque":
         return
-    leaves = _leaves(to)
+    leaves = leaves_of(to)
     accepted = []
     if len(leaves) == 1 and (leaf := next(iter(leaves))):
         accepted = {"char": ["int8", "uint8"], "pointer": ["uint64", "int64"]}.get(leaf, [leaf])
@@ -244,7 +244,7 @@ def numpy_form(layout: Layout) -> tuple[tuple[int, ...], str]:
     if layout["kind"] == "array":
         shape, dtype = numpy_form(layout["of"])
         return (layout["count"], *shape), dtype
-    leaves = _leaves(layout)
+    leaves = leaves_of(layout)
     if len(leaves) > 1 or not (leaf := next(iter(leaves))):
         return (layout["size"] or 0,), "uint8"
     dtype = {"char": "int8", "pointer": "uint64", "bfloat16": "uint16"}.get(leaf, leaf)

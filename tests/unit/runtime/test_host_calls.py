@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 
 import stand_in
 from calling import WAYS, outcome, plain_calls, shared, warm
+from pants_gpu_runtime._loading import Loader
 from stand_in import Stream, machine, ndarray
 
 CODE = """
@@ -115,6 +116,16 @@ def test_a_status_raises_on_request_with_its_name(lib):
         lib.plain_status.checked(-4)
     assert not hasattr(lib.sum, "checked")
     assert not hasattr(lib.is_odd, "checked")
+
+
+def test_a_call_may_be_made_while_its_caller_is(monkeypatch):
+    """As by a finalizer."""
+    total, nested = shared("compiled", CODE).sum, []
+    monkeypatch.setattr(Loader, "caller", lambda _: nested.append(total(1, 1, 1)))
+    thread = threading.Thread(target=warm, args=(total, 1, 2, 3), daemon=True)
+    thread.start()
+    thread.join(30)
+    assert nested == [3]
 
 
 def test_other_threads_run_during_a_call(lib):

@@ -122,7 +122,7 @@ static bool read_tensor(const Call *call, PyObject *tensor, void **address) {
     count *= view.shape[axis];
   }
   *address = (char *)view.data + view.byte_offset;
-  return (!count || (is_dense && *address)) && says_no(known, known->is_neg, tensor) &&
+  return (!count || is_dense) && says_no(known, known->is_neg, tensor) &&
          ((view.dtype & 0xff) != COMPLEX || says_no(known, known->is_conj, tensor));
 }
 
@@ -139,8 +139,10 @@ static bool tensor_address(Call *call, const Slot *slot, PyObject *tensor, void 
   // Under a dispatch mode, the call may have to be recorded and not made.
   if (!call->has_tensor && !take_equal(PyObject_CallNoArgs(known->dispatch_modes), 0)) return false;
   call->has_tensor = true;
-  if (known->read_tensor ? !read_tensor(call, tensor, address)
-                         : !take_address(call_for_device(call, known->locate_tensor, tensor), address))
+  if (known->read_tensor && !read_tensor(call, tensor, address)) return false;
+  // An address this low may be only an offset, into memory that has been freed.
+  if ((uintptr_t)*address < 1ull << 40 &&
+      !take_address(call_for_device(call, known->locate_tensor, tensor), address))
     return false;
   if (!slot->is_written) return true;
   if (!is(PyObject_GetAttr(tensor, known->requires_grad), known->no) &&

@@ -1,4 +1,4 @@
-"""`describe LOCK` prints a lock as JSON. `tree SOURCE` puts one of its `sources` at ./tree."""
+"""`describe LOCK [SCOPE]` prints a lock as JSON. `tree SOURCE` puts one of its trees at ./tree."""
 
 from __future__ import annotations
 
@@ -13,12 +13,13 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "src/python"))
 from pants_gpu.errors import GpuBuildError
 from pants_gpu.fetch.download import Network
 from pants_gpu.fetch.lock import host_platform, parse_lock
-from pants_gpu.fetch.recipes import tree_source, trees_with
+from pants_gpu.fetch.recipes import open_lock, tree_source, trees_with
 from pants_gpu.fetch.trees import ensure_tree
 
 
-def describe(path: str) -> None:
-    lock, platform = parse_lock(Path(path).read_bytes(), path), host_platform()
+def describe(path: str, scope: str = "") -> None:
+    content, platform = Path(path).read_bytes(), host_platform()
+    lock = open_lock(scope, content, path) if scope else parse_lock(content, path)
     names = sorted({p.component for p in lock.packages if p.platform in (platform, "any")})
     sources = {
         name: tree_source(lock, platform, name) for name in trees_with(names or lock.components())
@@ -35,7 +36,7 @@ def tree(description: str) -> None:
 
 if __name__ == "__main__":
     try:
-        {"describe": describe, "tree": tree}[sys.argv[1]](sys.argv[2])
+        describe(*sys.argv[2:]) if sys.argv[1] == "describe" else tree(sys.argv[2])
     except (GpuBuildError, OSError) as error:
         print(error, file=sys.stderr, flush=True)
         os._exit(1)

@@ -1,7 +1,7 @@
 """Rewrites this repository's locks: `build-support/dev python build-support/relock.py NAME...`.
 
-A name is `interpreters`, `tools`, `python`, `headers`, a header library such as `cutlass`, or a
-toolchain and version such as `cuda-13.0`.
+A name is `interpreters`, `tools`, `python`, `headers`, `hip-names`, a header library such as
+`cutlass`, or a toolchain and version such as `cuda-13.0`.
 """
 
 from __future__ import annotations
@@ -17,16 +17,17 @@ from provision import PINS, REPOSITORY, conda_tree
 
 sys.path.insert(0, str(REPOSITORY / "src/python"))
 
+from hip_names import write_names
 from pants_gpu.fetch.download import Network
 from pants_gpu.fetch.lock import Lock, Package, render_lock
 from pants_gpu.fetch.locking import make_lock
+from pants_gpu.fetch.recipes import SHIPPED
 from pants_gpu.fetch.solve import solve_component
-from pants_gpu.plan.registry import HEADER_LIBRARIES
+from pants_gpu.plan.registry import HEADER_LIBRARIES, TOOLCHAINS
 from pants_gpu.sources.includes import scan
 from pants_gpu.sources.system_headers import LIST, WHOLE_DIRECTORIES
 
 STORE = Path(sys.prefix).parents[1] / "store"
-SHIPPED = REPOSITORY / "src/python/pants_gpu/locks"
 BOTH = ["linux-64", "linux-aarch64"]
 OWN_LOCKS = {
     "interpreters": (BOTH, {f"python{v}": [f"python={v}"] for v in ("3.9", "3.12", "3.13")}),
@@ -87,6 +88,14 @@ def list_system_headers() -> None:
     )
 
 
+def list_hip_names() -> None:
+    hip, cuda = (SHIPPED / f"{s}-{TOOLCHAINS[s]['version']}.toml" for s in ("hip", "cuda"))
+    trees = [conda_tree(STORE, name, cuda) for name in ("cuda", "nvrtc")]
+    nvidia = [directory for tree in trees for directory in tree.glob("targets/*/include")]
+    amd = conda_tree(STORE, "rocm", hip) / "include/hip"
+    write_names(SHIPPED.parent / "hip/include/hip", amd, nvidia)
+
+
 def relock(name: str) -> None:
     if name == "python":
         for requirements, python in PYTHONS.items():
@@ -104,6 +113,8 @@ def relock(name: str) -> None:
             )
     elif name == "headers":
         list_system_headers()
+    elif name == "hip-names":
+        list_hip_names()
     elif name in OWN_LOCKS:
         platforms, tools = OWN_LOCKS[name]
         packages = [

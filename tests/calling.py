@@ -47,23 +47,33 @@ def _module(way, manifest, files):
     return module
 
 
-def kernel(way, run=None, **parameters):
-    """A kernel called `k`, whose parameters have these layouts."""
+def entry(name="k", run=None, archs=("sm_90",), /, **parameters):
+    """The manifest's entry for a kernel whose parameters have these layouts."""
     listed, end = [], 0
-    for name, layout in parameters.items():
+    for called, layout in parameters.items():
         offset = layouts.round_up(end, layout.get("align", 8))
-        listed.append({"name": name, "type": "T", "layout": layout, "offset": offset})
+        listed.append({"name": called, "type": "T", "layout": layout, "offset": offset})
         listed[-1]["size"], end = layout["size"], offset + layout["size"]
     symbol = f"k{len(machine.kernels)}"
     machine.kernels[symbol] = [each["size"] for each in listed], run
-    entry = {"name": "k", "symbol": symbol, "demangled": "k", "source": "k.cu"}
+    names = {"name": name, "symbol": symbol, "demangled": name, "source": "k.cu"}
+    return {**names, "parameters": listed, "archs": {arch: {} for arch in archs}}
+
+
+def kernels(way, *entries, platform="cuda", **more):
+    """A module of these. Each image holds the name of its architecture."""
+    archs = list(entries[0]["archs"])
     manifest = {
-        **{"format": 1, "platform": "cuda", "toolkit": "13.0", "caller": CALLER_FILE},
-        "images": [{"source": "k.cu", "arch": "sm_90", "file": "k.cubin"}],
-        "kernels": [{**entry, "parameters": listed, "archs": {"sm_90": {}}}],
-        "variables": [],
+        **{"format": 1, "platform": platform, "toolkit": "13.0", "caller": CALLER_FILE},
+        "images": [{"source": "k.cu", "arch": arch, "file": arch} for arch in archs],
+        **{"kernels": entries, "variables": [], **more},
     }
-    return _module(way, manifest, {"k.cubin": b""}).k
+    return _module(way, manifest, {arch: arch.encode() for arch in archs})
+
+
+def kernel(way, run=None, **parameters):
+    """A kernel called `k`."""
+    return kernels(way, entry("k", run, **parameters)).k
 
 
 @functools.cache

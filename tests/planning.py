@@ -36,7 +36,7 @@ def source(path, include_dirs=(), uses=(), instantiate=None, **more):
         "kind": stage_in_name(path),
         "include_dirs": include_dirs,
         "dependencies": [HEADER_LIBRARIES[name]["dependency"] for name in uses],
-        "instances": instance_lines(instantiate or {}),
+        "instances": [instance_lines(instantiate)] if instantiate else [],
         **more,
     }
 

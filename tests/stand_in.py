@@ -39,11 +39,15 @@ class Machine:
     def __init__(self):
         self.thread, self.log, self.capturing, self.torch_stream = _Thread(), [], set(), 0
         # By symbol: the size of each parameter, and what to run with their bytes.
-        self.kernels = {}
+        self.kernels, self.images = {}, []
         self.loaded, self.events, self._numbers = [None], {}, itertools.count(1)
 
     def current(self, context):
         context[0] = 0x1000 + self.thread.device if self.thread.has_context else None
+        return 0
+
+    def current_device(self, out):
+        c_int.from_address(out).value = self.thread.device
         return 0
 
     def launch(self, function, sizes, stream, table, cooperative=False, cluster=None):
@@ -165,7 +169,7 @@ class CUDADriverError(RuntimeError):
 
 class _Module:
     def load(self, image):
-        pass
+        machine.images.append(image)
 
     def get_function(self, symbol):
         machine.loaded.append((symbol, machine.thread.device))
@@ -211,10 +215,64 @@ cupy.cuda = SimpleNamespace(
 )
 
 
-def install(monkeypatch, with_cupy=True):
-    machine.log, machine.capturing, machine.torch_stream = [], set(), 0
+def _raises(error):
+    def call(*arguments):
+        raise error
+
+    return call
+
+
+libamdhip64 = SimpleNamespace(
+    hipGetDevice=_function(machine.current_device, c_void_p),
+    hipStreamIsCapturing=libcuda.cuStreamIsCapturing,
+    hipEventCreateWithFlags=libcuda.cuEventCreate,
+    hipEventRecord=libcuda.cuEventRecord,
+    hipEventQuery=libcuda.cuEventQuery,
+    hipStreamWaitEvent=libcuda.cuStreamWaitEvent,
+    hipEventDestroy=libcuda.cuEventDestroy_v2,
+    hipModuleLaunchKernel=libcuda.cuLaunchKernel,
+    hipDrvGetErrorName=_says(b"hipErrorInvalidHandle"),
+    hipDrvGetErrorString=libcuda.cuGetErrorString,
+)
+
+
+def rocm_cupy(arch):
+    """CuPy 13.6 for ROCm, by its source. 14.2 differs only in that `streamIsCapturing` works."""
+    unknown = _raises(CUDADriverError("hipErrorUnknown: unknown error"))
+    made = ModuleType("cupy")
+    made.ndarray, made.dtype = ndarray, numpy.dtype
+    shared = ("MemoryPointer", "Stream", "ExternalStream", "Module", "get_current_stream")
+    made.cuda = SimpleNamespace(
+        **{name: getattr(cupy.cuda, name) for name in shared},
+        driver=SimpleNamespace(
+            CUDADriverError=CUDADriverError,
+            funcGetAttribute=lambda which, _: {0: 1024, 1: 16}[which],
+            launchKernel=cupy.cuda.driver.launchKernel,
+            **dict.fromkeys(
+                ("ctxGetCurrent", "funcSetAttribute", "launchCooperativeKernel"), unknown
+            ),
+        ),
+        runtime=SimpleNamespace(
+            CUDARuntimeError=cupy.cuda.runtime.CUDARuntimeError,
+            is_hip=True,
+            getDevice=cupy.cuda.runtime.getDevice,
+            setDevice=set_device,
+            getDeviceProperties=lambda _: {
+                "gcnArchName": arch.encode(),
+                "sharedMemPerBlock": 65536,
+            },
+            streamIsCapturing=_raises(RuntimeError("streamIsCapturing is not supported in ROCm")),
+        ),
+    )
+    return made
+
+
+def install(monkeypatch, with_cupy=True, amd=None):
+    """`amd` is the architecture of an AMD GPU to have in place of NVIDIA's."""
+    machine.log, machine.capturing, machine.torch_stream, machine.images = [], set(), 0, []
     machine.thread.device = machine.thread.stream = 0
-    monkeypatch.setitem(sys.modules, "cupy", cupy if with_cupy else None)
-    monkeypatch.setattr(_driver, "open_library", lambda is_amd: libcuda)
+    build = rocm_cupy(amd) if amd else cupy
+    monkeypatch.setitem(sys.modules, "cupy", build if with_cupy else None)
+    monkeypatch.setattr(_driver, "open_library", lambda is_amd: libamdhip64 if amd else libcuda)
     _driver.driver.cache_clear()
     _gpu.gpu.cache_clear()

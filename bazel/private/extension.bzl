@@ -1,10 +1,11 @@
 """Makes a repository of each component of each lock. Bazel fetches only those that are used."""
 
+load(":plan/packages/model.bzl", "present_version")
 load(":plan/pins.bzl", "check_pin")
 load(":plan/registry.bzl", "HEADER_LIBRARIES", "TOOLCHAINS")
 
 # The trees of each toolchain that every build needs.
-_TOOLS = {"cuda": ["cuda"], "hip": ["clang", "gcc", "hiprtc"], "shader": ["glslc"]}
+_TOOLS = {"cuda": ["cuda"], "hip": ["clang", "gcc", "rocm"], "shader": ["glslc"]}
 
 _TOOLCHAIN = """
 gpu_toolchain(name = "{scope}", lock = {lock}, tools = {tools})
@@ -36,15 +37,15 @@ def _hub_impl(ctx):
 
 _hub = repository_rule(implementation = _hub_impl, attrs = {"toolchains": attr.string(), "trees": attr.string_list()})
 
-def _describe(ctx, path):
+def _describe(ctx, path, scope = ""):
     ctx.watch(path)
-    return json.decode(_fetcher(ctx, "describe", path))
+    return json.decode(_fetcher(ctx, "describe", path, scope))
 
 def _lock(ctx, scope):
     tags = [tag for module in ctx.modules if module.is_root for tag in getattr(module.tags, scope)]
     if tags and tags[-1].lockfile:
-        return _describe(ctx, ctx.path(tags[-1].lockfile))
-    version = tags[-1].version if tags else TOOLCHAINS[scope]["version"]
+        return _describe(ctx, ctx.path(tags[-1].lockfile), scope)
+    version = present_version(TOOLCHAINS[scope], tags[-1].version) if tags else TOOLCHAINS[scope]["version"]
     path = _own_file(ctx, "src/python/pants_gpu/locks/{}-{}.toml".format(scope, version))
     if not path.exists:
         fail("No lock for {0} {1} ships with pants-gpu.\nWrite one with `pants gpu-lock`, and give it to `gpu.{0}(lockfile = ...)`.".format(scope, version))

@@ -21,18 +21,25 @@ def _cuda_tools(attributes):
     components = [library_tree(name, attributes.get("linkage")) for name in attributes.get("libraries", []) + linked]
     return _tools("cuda", components + (["nvvm"] if attributes.get("lto") else [])) | openmp
 
+def _nested(attributes):
+    """No type of attribute holds these, so they travel as JSON."""
+    given = dict(attributes)
+    if type(given.get("instantiate")) == "select":
+        given["instantiate_selected"] = given.pop("instantiate")
+    return given | {name: json.encode(given[name]) for name in ["instantiate", "variants"] if given.get(name) != None}
+
 def cuda_library(name, **attributes):
-    _cuda_library(name = name, tools = _cuda_tools(attributes), **attributes)
+    _cuda_library(name = name, tools = _cuda_tools(attributes), **_nested(attributes))
 
 def hip_library(name, **attributes):
     if attributes.get("platform") == "nvidia":
-        hip_nvidia_library(name = name, tools = _cuda_tools(attributes), **attributes)
+        hip_nvidia_library(name = name, tools = _cuda_tools(attributes), **_nested(attributes))
     else:
         has_host = attributes.get("output", "kernels") != "kernels"
-        _hip_library(name = name, tools = _tools("hip", ["amdhip"] if has_host else []), **attributes)
+        _hip_library(name = name, tools = _tools("hip", ["amdhip"] if has_host else []), **_nested(attributes))
 
 def shader_library(name, **attributes):
-    _shader_library(name = name, **attributes)
+    _shader_library(name = name, tools = _tools("gnu", ["binutils"] if attributes.get("output", "kernels") != "kernels" else []), **_nested(attributes))
 
 def _headers(library, name, attributes):
     pin = attributes.get("version") or attributes.get("commit") or attributes.get("sha256", "").lower()

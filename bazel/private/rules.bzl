@@ -14,17 +14,19 @@ _SETTINGS = {
     "defines": attr.string_list(),
     "flags": attr.string_list(),
     "optimization": attr.string(default = "speed"),
+    "output": attr.string(default = "kernels"),
+    "variants": attr.string(default = "{}", doc = "As JSON, which the macro writes."),
     "warnings_as_errors": attr.bool(),
 }
 
 _CPP_SETTINGS = _SETTINGS | {
     "archs": attr.string_list(),
     "fast_math": attr.bool(),
-    "instantiate": attr.string_dict(),
+    "instantiate": attr.string(default = "{}", doc = "As JSON, which the macro writes."),
+    "instantiate_selected": attr.string_dict(doc = "Set by the macro, if `instantiate` is a `select`."),
     "libraries": attr.string_list(),
     "linkage": attr.string(default = "dynamic"),
     "max_registers": attr.int(),
-    "output": attr.string(default = "kernels"),
     "rdc": attr.bool(),
     "std": attr.string(default = "c++17"),
 }

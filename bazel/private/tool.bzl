@@ -13,7 +13,7 @@ def _run_tool(ctx, stage, job, links, outputs, also_makes = []):
     made = step(stage, "", "all", stage, [command], outputs, mounts(["python"]))
     return run_step(ctx, made, links, also_makes = also_makes, speaks = True)
 
-def place_instances(ctx, sources, files, include_dirs):
+def place_instances(ctx, sources, files, include_dirs, instantiate):
     """Decides which source holds each template instance.
 
     Args:
@@ -21,13 +21,14 @@ def place_instances(ctx, sources, files, include_dirs):
       sources: the Files that are compiled.
       files: a depset of all that they may read.
       include_dirs: a depset.
+      instantiate: the setting.
 
     Returns:
       For each of `sources`, a header of the instances that belong in it.
     """
     outputs = {step_path(source): "{}.instances".format(index) for index, source in enumerate(sources)}
     links = {step_path(file): file for file in files.to_list()}
-    job = {"files": list(links), "include_dirs": include_dirs.to_list(), "instantiate": ctx.attr.instantiate, "outputs": outputs}
+    job = {"files": list(links), "include_dirs": include_dirs.to_list(), "instantiate": instantiate, "outputs": outputs}
     made = _run_tool(ctx, "instances", job, links, outputs.values())
     return {source: made[file] for source, file in outputs.items()}
 

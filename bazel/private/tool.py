@@ -18,6 +18,7 @@ from pants_gpu.errors import GpuBuildError
 from pants_gpu.manifest.bindings import data_directory, python_files
 from pants_gpu.manifest.build import build_manifest, image_facts, mangled_names, render_manifest
 from pants_gpu.plan.model import Artifact, Plan, loaded_files
+from pants_gpu.plan.variants import instances_of
 from pants_gpu.reports import diagnostics
 from pants_gpu.sources.includes import IncludeGraph, scan
 from pants_gpu.sources.instantiate import instance_lines, place_instances
@@ -29,7 +30,7 @@ def instances(job: dict[str, Any]) -> None:
     scans = {path: scan(path, content) for path, content in contents.items()}
     graph = IncludeGraph(scans, [*job["include_dirs"], ""])
     reaches = {source: graph.reach(source).files for source in job["outputs"]}
-    placed = place_instances(job["instantiate"], reaches, contents)
+    placed = place_instances(instances_of(job["instantiate"]), reaches, contents)
     for source, output in job["outputs"].items():
         Path(output).write_text(instance_lines(placed.get(source, {})))
 

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from harness import output, toolchain
+from harness import CHECKOUT, output, toolchain
 
 PORTABLE = """\
     #include <hip/hip_runtime.h>
@@ -61,7 +61,7 @@ def test_ordinary_kernels_build_for_amd_and_the_manifest_matches_the_code(repo):
     assert kernels["mixed"]["archs"]["gfx942"]["shared_bytes"] == 64
     assert [(v["name"], v["type"]) for v in manifest["variables"]] == [("table", "float[4][2]")]
 
-    readelf = toolchain("hip-6.4", "clang") / "bin/llvm-readelf-19"
+    readelf = toolchain("hip-6.2", "clang") / "bin/llvm-readelf"
     assert [i["arch"] for i in manifest["images"]] == [
         "gfx1100",
         "gfx90a:sramecc-:xnack+",
@@ -89,6 +89,87 @@ def test_the_same_source_builds_for_nvidia_by_field_option_or_variable(repo):
     assert repo.manifest("src.k/k")["platform"] == "amd"
     assert repo.run("package", "src/k").compiled == set()
     assert "$HIP_PLATFORM is `hcc`" in repo.fail("package", "src/k", env={"HIP_PLATFORM": "hcc"})
+
+
+REAL = """\
+    #include <hip/hip_runtime.h>
+    #include <hip/hip_bf16.h>
+    #include <hip/hip_complex.h>
+    #include <hip/hip_fp16.h>
+    #include <hip/hip_fp8.h>
+    #include <hip/hip_math_constants.h>
+    #include <algorithm>
+    #include <type_traits>
+    #include <vector>
+    template <class T> __global__ void sum(T* x, __half* h, hipFloatComplex* c) {
+      static_assert(!std::is_integral<T>::value, "");
+      *x = T(std::max(__shfl_xor(float(*x), 1), HIP_PI_F) + __shfl_down_sync(0xffffffffUL, hipCabsf(*c), 1));
+      *h = __shfl_down(*h, 1);
+    }
+    extern "C" int launch(hipStream_t stream) {
+      hipDeviceProp_t properties;
+      hipModule_t module;
+      std::vector<__hip_bfloat16*> x(1);
+      if (hipGetDeviceProperties(&properties, 0) || hipHostMalloc(&x[0], 2)) return 1;
+      hipLaunchKernelGGL(sum<__hip_bfloat16>, 1, properties.warpSize, 0, stream, x[0], nullptr, nullptr);
+      return hipModuleLoad(&module, properties.gcnArchName) + properties.clockRate;
+    }
+    """
+
+
+def test_real_hip_builds_with_host_code_for_both_vendors(repo):
+    archs = ["gfx950", "gfx1201", "sm_90"]
+    repo.write(
+        {
+            "src/k/BUILD": f"hip_library(archs={archs}, output='shared', sources=['*.cu', '*.cc'], "
+            "platform=parametrize('amd', 'nvidia'))",
+            "src/k/a.cu": REAL,
+            "src/k/b.cc": "#include <hip/hip_runtime_api.h>\nconstexpr dim3 d(4);\n"
+            'static_assert(d.x == 4 && d.y == 1 && d.z == 1 && HIP_VERSION_MINOR == 2, "");',
+        }
+    )
+    assert "warning" not in repo.run("package", "::").stderr
+    for vendor, needs in {"amd": ["libamdhip64.so.6"], "nvidia": ["libcuda.so.1"]}.items():
+        manifest = repo.manifest(f"src.k/k@platform={vendor}")
+        assert [each["name"] for each in manifest["functions"]] == ["launch"]
+        assert [each["soname"] for each in manifest["host"]["needs"]] == needs
+    amd = repo.dist("src.k/k@platform=amd")["libk.so"]
+    assert b"amdhsa--gfx950" in amd and b"amdhsa--gfx1201" in amd
+
+
+def test_a_directory_serves_both_libraries_and_a_listed_source_may_be_only_text(repo):
+    repo.write(
+        {
+            "src/k/BUILD": """\
+                cuda_library(name="cuda")
+                hip_library(name="listed", sources=["*.cu", "*.hip"], archs=["gfx942"])
+                hip_library(name="plain", sources=["*.cpp"], flags=["-x", "hip"], archs=["gfx942"])
+                """,
+            "src/k/a.cu": "__global__ void a() {}",
+            "src/k/b.cu": "__global__ void b() {}",
+            "src/k/wrapper.hip": '#include "b.cu"',
+            "src/k/c.cpp": "__global__ void c() {}",
+        }
+    )
+    repo.run("package", "::")
+    sources = {
+        name: {k: e["source"][6:] for k, e in repo.kernels(f"src.k/{name}").items()}
+        for name in ("cuda", "listed", "plain")
+    }
+    assert sources == {
+        "cuda": {"a": "a.cu", "b": "b.cu"},
+        "listed": {"a": "a.cu", "b": "wrapper.hip"},
+        "plain": {"c": "c.cpp"},
+    }
+
+
+def test_a_released_lock_and_version_still_build(repo):
+    library(repo, "archs=['gfx942']", "#include <type_traits>\n__global__ void k(int*) {}")
+    repo.write({"hip.toml": (CHECKOUT / "tests/released/hip-6.4.toml").read_bytes()})
+    for option, clang in {"--hip-lockfile=hip.toml": b"19.", "--hip-version=6.4": b"20."}.items():
+        repo.run(option, "package", "src/k")
+        assert repo.manifest("src.k/k")["toolkit"] == "6.2"
+        assert b"clang version " + clang in repo.dist("src.k/k")["a.gfx942.hsaco"]
 
 
 def test_one_header_serves_three_languages_and_an_edit_reaches_each(repo):
@@ -127,11 +208,11 @@ def test_diagnostics_come_once_with_true_lines(repo):
         ("archs=['gfx90a:fast']", ["src/k:k", "xnack+"]),
         ("archs=['sm_90']", ["src/k:k", "gfx942", "`platform`"]),
         ("flags=['--offload-arch=gfx90a']", ["src/k:k", "`archs`"]),
-        ("sources=['*.hip', '*.cu']", ["src/k/b.cu", "cuda_library"]),
+        ("sources=['*.hip', '*.ptx']", ["src/k/b.ptx", "cuda_library"]),
     ],
 )
 def test_bad_input_names_the_cause_and_the_fix(repo, fields, words):
     library(repo, fields)
-    repo.write({"src/k/b.cu": ""})
+    repo.write({"src/k/b.ptx": ""})
     message = repo.fail("package", "src/k")
     assert [word for word in words if word not in message] == [], message

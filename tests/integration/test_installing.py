@@ -38,7 +38,7 @@ def test_the_readme_works_as_it_is_written_and_as_windows_saves_it(new_repo, sou
     (wheel,) = (repo.root / "wheels").iterdir()
     metadata = zipfile.ZipFile(wheel).read("pants_gpu-0.1.0.dist-info/METADATA")
     assert b"Requires-Dist: pants" not in metadata
-    assert "pants_gpu/hip/include/amd/cmath" in zipfile.ZipFile(wheel).namelist()
+    assert "pants_gpu/hip/include/hip/nvidia_detail/kernels.h" in zipfile.ZipFile(wheel).namelist()
     readme = (CHECKOUT / "README.md").read_text()
     files = dict(re.findall(r"```\w+\n(?://|#) (\S+)\n(.*?)```", readme, re.DOTALL))
     assert len(files) == 5

@@ -109,15 +109,13 @@ def test_an_environment_names_its_own_toolkit(new_repo):
 def test_an_installed_rocm_and_vulkan_sdk_build(repo, tmp_path):
     if not shutil.which("g++"):
         pytest.skip("an installed ROCm needs the machine's own g++")
-    clang, rocm = toolchain("hip-6.4", "clang"), tmp_path / "rocm"
+    clang, rocm = toolchain("hip-6.2", "clang"), tmp_path / "rocm"
     link(rocm, {"amdgcn": clang / "lib/amdgcn", "llvm/lib": clang / "lib"})
+    link(rocm, {"include": toolchain("hip-6.2", "rocm") / "include"})
     for name in ("clang", "lld", "llvm-readelf", "llvm-cxxfilt", "clang-offload-bundler"):
-        link(rocm, {f"llvm/bin/{name}": clang / "bin" / (name if name == "lld" else f"{name}-19")})
+        link(rocm, {f"llvm/bin/{name}": clang / "bin" / (name if name == "lld" else f"{name}-20")})
     repo.write(
         {
-            rocm
-            / "include/hip/hip_version.h": "#define HIP_VERSION_MAJOR 6\n#define HIP_VERSION_MINOR 4\n",
-            rocm / "include/hip/hip_runtime.h": "#define __global__ __attribute__((global))\n",
             "src/k/BUILD": "hip_library(archs=['gfx942'])\nshader_library(name='s')",
             "src/k/a.hip": "#include <cmath>\n__global__ void k(float* x) { *x = sinf(*x); }",
             "src/k/b.comp": "#version 450\nvoid main() {}",

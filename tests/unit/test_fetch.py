@@ -245,6 +245,20 @@ def test_an_archive_gives_only_its_headers(fetch, server, pack, top):
     assert contents(fetch("archive", content)) == HEADERS
 
 
+def deb(data):
+    members = {"debian-binary": b"2.0\n", "control.tar.xz": b"odd", "data.tar.xz": data}
+    return b"!<arch>\n" + b"".join(
+        f"{name:48}{len(content):<10}`\n".encode() + content + b"\n" * (len(content) % 2)
+        for name, content in members.items()
+    )
+
+
+def test_a_debian_package_gives_the_files_that_it_installs(fetch, server):
+    installed = {f"./usr/{path}": content for path, content in HEADERS.items()}
+    server.replies = [content := deb(tar(installed, "xz"))]
+    assert contents(fetch("archive", content)) == HEADERS
+
+
 def test_a_tar_keeps_hard_linked_headers_and_may_hold_a_zip(fetch, server):
     entries = {**HEADERS, "include/b.h": [WANTED["expect"]], "data.zip": zipped({"x": b""})}
     server.replies = [content := tar(entries, "")]
@@ -258,9 +272,19 @@ def test_a_tar_keeps_hard_linked_headers_and_may_hold_a_zip(fetch, server):
         (tar({"include/a.h": bytes(range(256)) * 40}, "")[:2000], "not a whole tar or zip"),
         (zipped(HEADERS)[:-30], "not a whole tar or zip"),
         (tar({"include/a.h": ["absent.h"]}), "not a whole tar or zip"),
+        (deb(tar(HEADERS, "xz"))[:-90], "not a whole tar or zip"),
+        (deb(b"")[:100], "not a whole tar or zip"),
         (tar({"src/a.h": b""}), "has no include/cutlass/cutlass.h"),
     ],
-    ids=["page", "half a tar", "half a zip", "broken link", "other project"],
+    ids=[
+        "page",
+        "half a tar",
+        "half a zip",
+        "broken link",
+        "half a deb",
+        "no data",
+        "other project",
+    ],
 )
 def test_the_wrong_thing_with_the_right_hash_gets_a_message(fetch, server, store, content, cause):
     server.replies = [content]

@@ -45,7 +45,7 @@ ECHO = '#!/bin/sh\necho "${PWD##*/}" "$@"\n'
 
 
 def test_a_program_loses_its_comments_and_keeps_its_first_line():
-    assert PROGRAMS["versioned.sh"] == '#!/bin/sh\nexec "$0-@LLVM@" "$@"\n'
+    assert PROGRAMS["versioned.sh"] == '#!/bin/sh\nexec "$0"-[0-9]* "$@"\n'
 
 
 @settings(max_examples=30, deadline=None)

@@ -6,6 +6,7 @@ import pytest
 
 from pants_gpu.errors import GpuBuildError
 from pants_gpu.manifest.build import build_manifest, image_facts, mangled_names, render_manifest
+from pants_gpu.plan.model import image
 
 DEMANGLED = {
     "_Z5scaleIfEvPT_S0_": "void scale<float>(float*, float)",
@@ -18,12 +19,13 @@ def facts(outputs):
 
 
 def manifest(*images):
-    listed = [{"source": f"{s}.cu", "arch": a, "file": f"{s}.{a}.cubin"} for s, a, _ in images]
-    evidence = [{**image, "reader": "cuda"} for image in listed]
+    listed = [image(f"{s}.cu", a, f"{s}.{a}.cubin", None) for s, a, _ in images]
+    evidence = [{**each, "reader": "cuda"} for each in listed]
     plan = {
         "platform": "cuda",
         "toolkit": "13.0",
         "evidence": evidence,
+        "instances": {},
         "host": None,
         "caller": None,
     }

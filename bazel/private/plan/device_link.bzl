@@ -1,6 +1,6 @@
 """Written by build-support/starlark.py from plan/device_link.py. Edit that."""
 
-load(':plan/model.bzl', 'Artifact', 'Image', 'Step', 'Unit', 'Work', 'evidence', 'host_object', 'image', 'merged', 'output', 'source_of', 'work')
+load(':plan/model.bzl', 'Artifact', 'Evidence', 'Image', 'Step', 'Unit', 'Work', 'evidence', 'host_object', 'image', 'merged', 'output', 'source_of', 'work')
 load(':plan/names.bzl', 'unique')
 
 def archive_inputs(archives):
@@ -12,7 +12,7 @@ def linked_images(name, compiled, archives, link):
         steps, code, usage = link(arch, [i for i in compiled['relocatable'] if i['arch'] == arch])
         file = '{}.{}.{}'.format(name, arch.replace(':', '_'), code['file'].split('.')[-1])
         checked = {'cubin': code} if file.endswith('.cubin') else {}
-        found = [evidence(each['source'], arch, each['reader'], dict(each['files']) | {'usage': usage} | dict(checked), each['mentions']) for each in compiled['evidence'] if each['arch'] == arch]
+        found = [dict(each) | {'files': dict(each['files']) | {'usage': usage} | dict(checked)} for each in compiled['evidence'] if each['arch'] == arch]
         found += [evidence(each['source'], arch, 'archive', {'archive': source_of(each), 'usage': usage} | dict(checked)) for each in archives]
         works.append(work(steps, images=[image('', arch, file, code)], evidence=found))
     return merged(works)

@@ -3,6 +3,7 @@
 load(':plan/calling.bzl', 'CALLER_FILE', 'caller_step')
 load(':plan/compilers/gcc.bzl', 'GCC')
 load(':plan/dependencies.bzl', 'Dependency')
+load(':plan/embedding.bzl', 'embedded')
 load(':plan/extension.bzl', 'for_each_python', 'side_by_side')
 load(':plan/link.bzl', 'Link', 'Linked', 'link_host')
 load(':plan/link_flags.bzl', 'user_link')
@@ -10,8 +11,9 @@ load(':plan/model.bzl', 'Compiler', 'Job', 'Plan', 'Unit', 'Work', 'evidence', '
 load(':plan/names.bzl', 'mount', 'tree_of', 'unique')
 load(':plan/platforms/model.bzl', 'Platform', 'Request')
 load(':plan/registry.bzl', 'PLATFORMS')
-load(':plan/settings.bzl', 'Settings', 'as_linked', 'checked_settings')
-load(':plan/warnings.bzl', 'unused_settings')
+load(':plan/settings.bzl', 'Settings', 'as_linked', 'as_variant', 'checked_settings')
+load(':plan/variants.bzl', 'instances_of')
+load(':plan/warnings.bzl', 'unused_in_variant', 'unused_settings')
 
 def settings_for(platform, label, fields):
     return checked_settings(label, fields, platform['compilers'][0]['options'])
@@ -38,6 +40,21 @@ def _for_its_compiler(request, job, unit):
     name = _compiler(request, job, unit)['name']
     own = [dict(each) | {'defines': each['defines'] + each['defines_for'].get(name, [])} for each in unit['dependencies']]
     return dict(unit) | {'dependencies': own}
+
+def _in_parts(job, unit):
+    if job['for_host'] or job['settings']['rdc'] or (not unit['instances']):
+        return [unit]
+    return [dict(unit) | {'id': unit['id'] + ('.{}'.format(at) if at else ''), 'instances': [text], 'part': at} for at, text in enumerate(unit['instances'])]
+
+def _job_of(job, unit):
+    if not unit['variant']:
+        return job
+    return dict(job) | {'settings': as_variant(job['settings'], unit['variant'])}
+
+def _compile(request, job, unit):
+    made = _compiler(request, job, unit)['compile'](_job_of(job, unit), unit)
+    variant, part = (unit['variant'], unit['part'])
+    return dict(made) | {'images': [dict(each) | {'variant': variant, 'part': part} for each in made['images']], 'evidence': [dict(each) | {'variant': variant, 'part': part} for each in made['evidence']]}
 
 def _jobs(request):
     platform, consumer = (PLATFORMS[request['platform']], request['libraries'][0]['settings'])
@@ -80,13 +97,18 @@ def _plan(request):
     platform, jobs = (PLATFORMS[request['platform']], _jobs(request))
     job = jobs[0][0]
     archives = [unit for each in request['libraries'] for unit in each['units'] if _is_archive(unit)]
-    compiled = merged([_compiler(request, its, unit)['compile'](its, unit) for its, units in jobs for unit in units])
+    compiled = merged([_compile(request, its, part) for its, units in jobs for unit in units for part in _in_parts(its, unit)])
     built = platform['link'](request['name'], job, compiled, archives)
     archs = _archs_in(built, job)
     compilers = [_compiler(request, job, unit) for unit in jobs[0][1]]
     warnings = unused_settings(job, compilers, request['libraries'][0]['settings']['lto'])
+    for unit, compiler in zip(jobs[0][1], compilers):
+        warnings += unused_in_variant(job, unit['variant'], compiler) if unit['variant'] else []
     linked = {'work': built, 'host': None, 'shared': {}, 'export': no_export()}
-    if job['for_host'] and (built['objects'] or archives):
+    if job['for_host'] and platform['embeds']:
+        linked = embedded(request['label'], request['name'], built)
+        built = linked['work']
+    elif job['for_host'] and (built['objects'] or archives):
         linked, more = _host_link(request, jobs, built, archives)
         built = linked['work']
         warnings += more
@@ -94,7 +116,7 @@ def _plan(request):
         fail('{} has nothing to compile.\nName its code in `sources`.'.format(request['label']))
     is_called = job['settings']['output'] in ('kernels', 'shared') and built['images']
     callers = [caller_step(job['toolkit'])] if is_called and job['toolkit']['host_tree'] else []
-    return {'platform': platform['name'], 'toolkit': platform['release'](request), 'archs': archs, 'steps': ordered_steps(built['steps'] + callers), 'images': built['images'], 'evidence': built['evidence'], 'extras': built['extras'], 'caller': output(callers[0], CALLER_FILE) if callers else None, 'device_linked': job['settings']['rdc'] and (not job['for_host']), 'host': linked['host'], 'shared': linked['shared'], 'export': linked['export'], 'demangler': platform['demangler'], 'disassembler': platform['disassembler'], 'warnings': warnings}
+    return {'platform': platform['name'], 'toolkit': platform['release'](request), 'archs': archs, 'steps': ordered_steps(built['steps'] + callers), 'images': built['images'], 'evidence': built['evidence'], 'extras': built['extras'], 'caller': output(callers[0], CALLER_FILE) if callers else None, 'instances': {name: text for its, _ in jobs for name, text in instances_of(its['settings']['instantiate']).items()}, 'device_linked': job['settings']['rdc'] and (not job['for_host']), 'host': linked['host'], 'shared': linked['shared'], 'export': linked['export'], 'demangler': platform['demangler'], 'disassembler': platform['disassembler'], 'warnings': warnings}
 
 def _is_extension(request):
     return request['libraries'][0]['settings']['output'] == 'extension'
@@ -126,7 +148,7 @@ def editor_commands(request, places):
             editor = _compiler(request, job, unit)['editor']
             if editor and (not tree_of(unit['source'])):
                 own = [_moved(each, places) for each in unit['dependencies']]
-                arguments, dependencies = editor(job, dict(unit) | {'dependencies': own})
+                arguments, dependencies = editor(_job_of(job, unit), dict(unit) | {'dependencies': own})
                 trees = unique([tree for each in dependencies for tree in each['trees']])
                 commands.append({'unit': unit, 'arguments': arguments, 'trees': trees})
     return commands

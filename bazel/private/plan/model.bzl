@@ -7,10 +7,13 @@ load(':plan/settings.bzl', 'Settings')
 LOG = 'log'
 Unit = dict
 
-def unit(id, source, source_bytes, *, variant=0, kind='', defines=(), include_dirs=(), includes=(), shadows=False, mentions=(), outside=(), instances='', dependencies=()):
+def hashed_text(source, variant):
+    return '{}\n{}'.format(source, variant) if variant else source
+
+def unit(id, source, source_bytes, *, variant='', repeat=0, kind='', defines=(), include_dirs=(), includes=(), shadows=False, mentions=(), outside=(), instances=(), dependencies=()):
     if not id or '/' in id:
         fail('`{}` cannot name the outputs of {}.'.format(id, source))
-    return {'id': id, 'source': source, 'path_hash': path_hash(list(source_bytes) + list([variant] if variant else [])), 'variant': variant, 'kind': kind, 'defines': list(defines), 'include_dirs': list(include_dirs), 'includes': list(includes), 'shadows': shadows, 'mentions': list(mentions), 'outside': list(outside), 'instances': instances, 'dependencies': list(dependencies)}
+    return {'id': id, 'reads': id, 'source': source, 'variant': variant, 'path_hash': path_hash(list(source_bytes) + list([repeat] if repeat else [])), 'repeat': repeat, 'kind': kind, 'defines': list(defines), 'include_dirs': list(include_dirs), 'includes': list(includes), 'shadows': shadows, 'mentions': list(mentions), 'outside': list(outside), 'instances': list(instances), 'part': 0, 'dependencies': list(dependencies)}
 Artifact = dict
 Step = dict
 
@@ -19,6 +22,9 @@ def step(name, source, arch, stage, commands, outputs, tools, *, reads='', input
         if not command[0].startswith('/') and mount(tree_of(command[0])) not in tools:
             fail('The step {} runs {}, and does not mount its tree.'.format(name, command[0]))
     return {'name': name, 'source': source, 'arch': arch, 'stage': stage, 'commands': list(commands), 'outputs': list(outputs), 'tools': dict(tools), 'reads': reads, 'inputs': dict(inputs or {}), 'files': dict(files or {}), 'env': dict(env or {}), 'line_table': line_table, 'prints_data': prints_data, 'heavy': heavy}
+
+def arch_title(arch, variant):
+    return '{} as {}'.format(arch, variant) if variant else arch
 
 def output(made_by, file):
     if file != LOG and file not in made_by['outputs']:
@@ -30,11 +36,11 @@ def source_of(ready):
 Image = dict
 
 def image(source, arch, file, artifact):
-    return {'source': source, 'arch': arch, 'file': file, 'artifact': artifact}
+    return {'source': source, 'arch': arch, 'file': file, 'artifact': artifact, 'variant': '', 'part': 0}
 Evidence = dict
 
 def evidence(source, arch, reader, files, mentions=()):
-    return {'source': source, 'arch': arch, 'reader': reader, 'files': dict(files), 'mentions': list(mentions)}
+    return {'source': source, 'arch': arch, 'reader': reader, 'files': dict(files), 'mentions': list(mentions), 'variant': '', 'part': 0}
 Object = dict
 
 def host_object(source, artifact, *, archs=(), relocatable=False, typed=None):

@@ -1,5 +1,16 @@
 """Written by build-support/starlark.py from plan/names.py. Edit that."""
 
+_LETTERS = 'abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_'
+_DIGITS = '0123456789'
+
+def is_identifier(text):
+    return text != '' and text[0] in _LETTERS and (text.strip(_LETTERS + _DIGITS) == '')
+
+def c_name(text):
+    kept = ''.join([text[i] if text[i] in _LETTERS + _DIGITS else ' ' for i in range(len(text))])
+    name = '_'.join([part for part in kept.split(' ') if part])
+    return name if is_identifier(name) else '_' + name
+
 def unique(words):
     return list({word: True for word in words})
 

@@ -1,26 +1,36 @@
 """Written by build-support/starlark.py from plan/settings.py. Edit that."""
 
 load(':plan/flags.bzl', 'Flags', 'Option', 'no_flags', 'route_flags')
+load(':plan/names.bzl', 'is_identifier')
 load(':plan/options/gcc.bzl', 'check_host_flags')
+load(':plan/variants.bzl', 'Variant', 'check_instantiate', 'checked_variants')
 Settings = dict
-DEFAULTS = {'debug_info': 'none', 'defines': [], 'fast_math': False, 'flags': [], 'heavy': False, 'host_flags': [], 'instantiate': {}, 'libraries': [], 'link_flags': [], 'linkage': 'dynamic', 'lto': False, 'macos_version_min': '', 'max_registers': None, 'metal_std': '', 'optimization': 'speed', 'output': 'kernels', 'public_defines': [], 'python_versions': [], 'rdc': False, 'std': 'c++17', 'has_std': False, 'target_env': 'vulkan1.0', 'warnings_as_errors': False, 'exact_lines': False, 'routed': no_flags()}
+DEFAULTS = {'debug_info': 'none', 'defines': [], 'fast_math': False, 'flags': [], 'heavy': False, 'host_flags': [], 'instantiate': {}, 'libraries': [], 'link_flags': [], 'linkage': 'dynamic', 'lto': False, 'macos_version_min': '', 'max_registers': None, 'metal_std': '', 'optimization': 'speed', 'output': 'kernels', 'public_defines': [], 'python_versions': [], 'rdc': False, 'std': 'c++17', 'has_std': False, 'target_env': 'vulkan1.0', 'variants': {}, 'warnings_as_errors': False, 'exact_lines': False, 'routed': no_flags()}
 PYTHONS = ['3.10', '3.11', '3.12', '3.13', '3.14']
 _CHOICES = {'debug_info': ['none', 'lines', 'full'], 'linkage': ['dynamic', 'static'], 'optimization': ['none', 'size', 'speed'], 'output': ['kernels', 'shared', 'static', 'extension'], 'std': ['c++11', 'c++14', 'c++17', 'c++20'], 'target_env': ['vulkan1.0', 'vulkan1.1', 'vulkan1.2', 'vulkan1.3', 'vulkan1.4']}
-_LETTERS = 'abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_'
-
-def _is_identifier(text):
-    return text != '' and text[0] in _LETTERS and (text.strip(_LETTERS + '0123456789') == '')
 
 def check_defines(label, field, defines):
     for define in defines:
-        if not _is_identifier(define.split('=')[0].split('(')[0]) or '\n' in define:
+        if not is_identifier(_macro(define)) or '\n' in define:
             fail('{} has `{}` in `{}`.\nWrite NAME or NAME=value, on one line and without -D.'.format(label, define, field))
 
-def checked_settings(label, fields, options):
-    values = dict(DEFAULTS) | dict({k: v for k, v in fields.items() if k in DEFAULTS and v != None})
+def _check_choices(label, values):
     for field, choices in _CHOICES.items():
         if values[field] not in choices:
             fail('{} has `{}` set to `{}`.\nUse one of: {}.'.format(label, field, values[field], ', '.join(choices)))
+
+def _macro(define):
+    return define.split('=')[0].split('(')[0]
+
+def as_variant(settings, name):
+    variant = settings['variants'][name]
+    replaced = [_macro(define) for define in variant['defines']]
+    kept = [define for define in settings['defines'] if _macro(define) not in replaced]
+    return dict(settings) | {'defines': kept + variant['defines'], 'optimization': variant['optimization'] or settings['optimization'], 'target_env': variant['target_env'] or settings['target_env']}
+
+def checked_settings(label, fields, options):
+    values = dict(DEFAULTS) | dict({k: v for k, v in fields.items() if k in DEFAULTS and v != None})
+    _check_choices(label, values)
     settings = dict(values)
     settings['rdc'] = settings['rdc'] or settings['lto']
     settings['has_std'] = fields.get('std') != None
@@ -28,10 +38,13 @@ def checked_settings(label, fields, options):
     check_defines(label, 'defines', settings['defines'])
     check_defines(label, 'public_defines', settings['public_defines'])
     check_host_flags(label, settings['host_flags'], settings['link_flags'])
-    for name, expression in settings['instantiate'].items():
-        is_expression = expression.strip() and (not any([c in expression for c in [';', '\n', '#']]))
-        if not _is_identifier(name) or not is_expression:
-            fail('{} has `{}`: `{}` in `instantiate`.\nMap a Python name to a C++ one, such as `scale_f32`: `scale<float>`.'.format(label, name, expression))
+    check_instantiate(label, settings['instantiate'])
+    settable = ['optimization', 'target_env'] if 'target_env' in fields else []
+    settings['variants'] = checked_variants(label, settings['variants'], settable)
+    for name, variant in settings['variants'].items():
+        its = 'The variant `{}` of {}'.format(name, label)
+        check_defines(its, 'defines', variant['defines'])
+        _check_choices(its, dict(as_variant(settings, name)) | {'output': DEFAULTS['output']})
     if settings['max_registers'] not in [None] + list(range(16, 256)):
         fail('{} has `max_registers` set to {}.\nUse a number from 16 to 255.'.format(label, settings['max_registers']))
     versions = settings['python_versions']
@@ -43,7 +56,7 @@ def checked_settings(label, fields, options):
 def check_python_module(label, name):
     for part in name.split('.'):
         plain = ''.join([part[i] if part[i] <= '~' else '_' for i in range(len(part))])
-        if not _is_identifier(plain):
+        if not is_identifier(plain):
             fail('{} has `python_module` set to `{}`. Use a dotted name, such as `my_package.kernels`.'.format(label, name))
 
 def check_include_dir(label, package, directory):

@@ -44,3 +44,7 @@ def unused_settings(job, compilers, asks_for_lto):
         if word.startswith(('-I', '-isystem', '-iquote')) and (not word.startswith('-I/')):
             warnings.append('`{}` in `flags` brings in no file: use `include_dirs`.'.format(word))
     return warnings + flags['warnings']
+
+def unused_in_variant(job, name, compiler):
+    given = dict(job['settings']['variants'][name])
+    return ['`{}` in the variant `{}` has no effect: {} does not take it.'.format(field, name, compiler['name']) for field in given if given[field] and field not in ['source'] + list(compiler['takes'])]

@@ -3,6 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from ._manifest import Image, Symbol
+
+# The `unit_of` an image that is linked from every source.
+LINKED = ("", "", 0)
 
 # NVIDIA promises no binary compatibility to or from these.
 _TEGRA = {53, 62, 72, 87, 101, 110}
@@ -14,6 +21,11 @@ class Device:
         self.arch = arch
         # The newest CUDA release that the driver supports.
         self.driver = driver
+
+
+def unit_of(entry: Image | Symbol) -> tuple[str, str, int]:
+    """It is the same for a kernel and for each image that may hold it."""
+    return entry["source"], entry.get("variant", ""), entry.get("part", 0)
 
 
 def _split(arch: str) -> tuple[bool, int, str]:

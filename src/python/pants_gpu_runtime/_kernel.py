@@ -48,4 +48,5 @@ def make_kernel(entry: Kernel, loader: Loader) -> Callable[..., None]:
     kernel.demangled = entry["demangled"]
     kernel.resources = entry["archs"]
     kernel.cupy_function = lambda: launcher.function().cupy_function
+    kernel._callee = launcher
     return kernel  # type: ignore[no-any-return]

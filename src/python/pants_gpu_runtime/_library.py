@@ -8,21 +8,18 @@ from functools import cached_property
 TYPE_CHECKING = False  # `typing` takes longer to import than all of this package.
 if TYPE_CHECKING:
     from collections.abc import Sequence
-    from typing import Any, TypeVar
+    from typing import Any
 
     from ._loading import Loader
     from ._manifest import Function, Kernel, Manifest, Symbol
     from ._manifest import Shader as ShaderEntry
 
-    _Entry = TypeVar("_Entry", bound=Symbol | ShaderEntry)
-
 FORMAT = 1
 
 
 class _OnDemand(Mapping):  # type: ignore[type-arg]
-    def __init__(self, entries: Sequence[_Entry], make: Callable[[_Entry], Any]) -> None:
-        self._entries = {entry["name"]: entry for entry in entries}
-        self._make = make
+    def __init__(self, entries: Mapping[str, Any], make: Callable[[Any], Any]) -> None:
+        self._entries, self._make = entries, make
 
     def __getitem__(self, name: str) -> Any:
         return self._make(self._entries[name])
@@ -35,6 +32,10 @@ class _OnDemand(Mapping):  # type: ignore[type-arg]
 
     def __len__(self) -> int:
         return len(self._entries)
+
+
+def _by_name(entries: Sequence[Symbol | ShaderEntry]) -> dict[str, Any]:
+    return {entry["name"]: entry for entry in entries}
 
 
 class Library:
@@ -61,22 +62,33 @@ class Library:
     @cached_property
     def kernels(self) -> Mapping[str, Any]:
         """Each kernel's function, by name."""
-        return _OnDemand(self.manifest["kernels"], self._kernel)
+        return _OnDemand(_by_name(self.manifest["kernels"]), self._kernel)
+
+    @cached_property
+    def choices(self) -> Mapping[str, Any]:
+        """Each function that picks among instantiations or overloads, by name."""
+        groups: dict[str, list[Kernel]] = {}
+        for entry in self.manifest["kernels"]:
+            if "choice" in entry:
+                groups.setdefault(entry["choice"], []).append(entry)
+        return _OnDemand(groups, self._choice)
 
     @cached_property
     def variables(self) -> Mapping[str, Any]:
         """Each `__device__` and `__constant__` variable, as an array on the current device."""
-        return _OnDemand(self.manifest["variables"], lambda entry: self._loader().variable(entry))
+        return _OnDemand(
+            _by_name(self.manifest["variables"]), lambda entry: self._loader().variable(entry)
+        )
 
     @cached_property
     def functions(self) -> Mapping[str, Any]:
         """Each `extern "C"` function of a shared library, by name."""
-        return _OnDemand(self.manifest.get("functions", []), self._function)
+        return _OnDemand(_by_name(self.manifest.get("functions", [])), self._function)
 
     @cached_property
     def shaders(self) -> Mapping[str, Any]:
         """Each compiled shader, by name."""
-        return _OnDemand(self.manifest.get("shaders", []), self._shader)
+        return _OnDemand(_by_name(self.manifest.get("shaders", [])), self._shader)
 
     def problem(self) -> str | None:
         """Why the kernels cannot run on the current device, in one line, or None if they can."""
@@ -99,6 +111,14 @@ class Library:
 
             self._made.setdefault(entry["name"], make_function(entry, self._loader()))
         return self._made[entry["name"]]
+
+    def _choice(self, entries: list[Kernel]) -> Any:
+        name = entries[0]["choice"]
+        if name not in self._made:
+            from ._choice import make_choice
+
+            self._made.setdefault(name, make_choice(f"{self.name}.{name}", entries, self._kernel))
+        return self._made[name]
 
     def _shader(self, entry: ShaderEntry) -> Any:
         from ._shaders import Shader

@@ -10,11 +10,13 @@ from typing import TYPE_CHECKING, Any
 from . import _torch
 from ._driver import Driver, driver
 from ._gpu import Gpu, gpu
-from ._images import choose_amd, choose_cuda
+from ._images import LINKED, choose_amd, choose_cuda, unit_of
 from ._values import numpy_form
 
 if TYPE_CHECKING:
     from ._manifest import Kernel, Manifest, Symbol, Variable
+
+    _Unit = tuple[str, str, int]
 
 _MAX_THREADS, _STATIC_SHARED, _MAX_DYNAMIC_SHARED, _NON_PORTABLE_CLUSTER = 0, 1, 8, 14
 _PORTABLE_CLUSTER_SIZE, _ANY_CLUSTER_SIZE = 8, 2**62
@@ -78,10 +80,10 @@ class Loader:
         self._caller = manifest.get("caller")
         self.statuses = manifest.get("statuses", [])
         self._shared: Any = None
-        self._files: dict[str, dict[str, str]] = {}
+        self._files: dict[_Unit, dict[str, str]] = {}
         for image in manifest["images"]:
-            self._files.setdefault(image["source"], {})[image["arch"]] = image["file"]
-        self._modules: dict[tuple[int, str], tuple[str, Any]] = {}
+            self._files.setdefault(unit_of(image), {})[image["arch"]] = image["file"]
+        self._modules: dict[tuple[int, _Unit], tuple[str, Any]] = {}
         self._lock = threading.Lock()
 
     def gpu(self) -> Gpu:
@@ -93,23 +95,28 @@ class Loader:
 
     def activate(self) -> int:
         """Gives the current device, for host code, which needs CuPy only if it lacks PyTorch."""
-        if not sys.modules.get("cupy") and _torch.has_gpu():
-            return _torch.activate()
-        return self.gpu().activate()
+        by_torch = not sys.modules.get("cupy") and _torch.has_gpu()
+        device = _torch.activate() if by_torch else self.gpu().activate()
+        if self.for_amd and self._host:
+            from ._shared import refuse_another_hip
+
+            # The library may have been loaded before CuPy or PyTorch brought its own.
+            refuse_another_hip(self.name, self._host["needs"])
+        return device
 
     def caller(self) -> bytes:
         """The compiled caller, which an older bundle lacks."""
         return self._read(self._caller) if self._caller else b""
 
-    def _choose(self, source: str, device: int) -> str:
+    def _choose(self, unit: _Unit, device: int) -> str:
         found = self.gpu().describe(device)
         if self.gpu().is_amd != self.for_amd:
             vendor = "AMD" if self.for_amd else "NVIDIA"
             raise RuntimeError(f"{self.name} is for {vendor} GPUs, and this one is a {found.arch}.")
         # HIP aborts the process on a mismatch, so this must come before any loading.
         if self.for_amd:
-            return choose_amd(self.name, list(self._files[source]), found)
-        return choose_cuda(self.name, list(self._files[source]), self._toolkit, found)
+            return choose_amd(self.name, list(self._files[unit]), found)
+        return choose_cuda(self.name, list(self._files[unit]), self._toolkit, found)
 
     def shared(self) -> Any:
         from ._shared import load_shared
@@ -125,25 +132,25 @@ class Loader:
             self.shared()
             return
         device = self.gpu().activate()
-        for source in self._files:
-            self._choose(source, device)
+        for unit in self._files:
+            self._choose(unit, device)
 
     def _module(self, entry: Symbol, device: int) -> Any:
-        # A linked image holds every source, and is listed under none.
-        source = entry["source"] if entry["source"] in self._files else ""
+        unit = unit_of(entry) if unit_of(entry) in self._files else LINKED
+        source = unit[0]
         with self._lock:
-            if (device, source) not in self._modules:
-                arch = self._choose(source, device)
+            if (device, unit) not in self._modules:
+                arch = self._choose(unit, device)
                 module = self.gpu().cupy.cuda.Module()
                 try:
-                    module.load(self._read(self._files[source][arch]))
+                    module.load(self._read(self._files[unit][arch]))
                 except self.gpu().errors as error:
                     raise RuntimeError(
                         f"{self.name}: the driver refused the {arch} image of {source}: {error}"
                     ) from None
                 _LOADED.append(module)
-                self._modules[device, source] = arch, module
-        arch, module = self._modules[device, source]
+                self._modules[device, unit] = arch, module
+        arch, module = self._modules[device, unit]
         if arch not in entry["archs"]:
             raise RuntimeError(
                 f"{self.name}.{entry['name']} exists only for {', '.join(entry['archs'])}, and "

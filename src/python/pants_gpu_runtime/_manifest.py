@@ -78,8 +78,16 @@ class KernelParameter(Parameter):
     offset: int
 
 
-class Symbol(TypedDict):
-    # In Python, in the image, and in C++.
+class OfUnit(TypedDict, total=False):
+    """With its `source`, these tell which images hold a thing. Each is left out if it is empty."""
+
+    variant: str
+    # A long list of instantiations is compiled in parts.
+    part: int
+
+
+class Symbol(OfUnit):
+    # In Python, in the image, and in C++. A variant's name is the variant's, a dot, and its own.
     name: str
     symbol: str
     demangled: str
@@ -95,6 +103,9 @@ class _Kernel(Symbol):
 class Kernel(_Kernel, total=False):
     # Those of its parameters in each image, if the images differ.
     offsets: dict[str, list[int]]
+    # The function that picks among it and others, and the template's arguments that pick it.
+    choice: str
+    subscripts: list[str]
 
 
 class Variable(Symbol, Value):
@@ -135,7 +146,7 @@ class Shader(Interface):
     file: str
 
 
-class Image(TypedDict):
+class Image(OfUnit):
     source: str
     arch: str
     file: str

@@ -6,14 +6,14 @@ import ctypes
 import glob
 import os
 import sys
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from ._manifest import Host, Need
 
 _CLOSE_ON_EXEC = 1
+_HIP = "libamdhip64.so."
 _INSTALLED = {"amdhip": "ROCm's runtime", "cuda": "the GPU's driver", "nvidia": "the GPU's driver"}
 
 
@@ -40,12 +40,33 @@ def _load_bytes(name: str, file: str, content: bytes) -> ctypes.CDLL:
         ) from None
 
 
+def _is_loaded(soname: str) -> bool:
+    try:
+        ctypes.CDLL(soname, os.RTLD_NOLOAD)
+    except OSError:
+        return False
+    return True
+
+
+def refuse_another_hip(name: str, needs: Sequence[Need]) -> None:
+    """Two in one process know nothing of each other's memory and streams, and differ in ABI."""
+    for ours in (need["soname"] for need in needs if need["soname"].startswith(_HIP)):
+        others = (f"{_HIP}{major}" for major in range(5, 20))
+        for other in (each for each in others if each != ours and _is_loaded(each)):
+            built, found = (each.removeprefix(_HIP) for each in (ours, other))
+            raise RuntimeError(
+                f"{name} has host code for ROCm {built}, and this process has loaded ROCm "
+                f"{found}'s runtime.\nUse a CuPy or PyTorch for ROCm {built}, or build with an "
+                f'installed ROCm {found}: `[hip].toolchain = "system"`.'
+            )
+
+
 def load_needed(name: str, need: Need, read: Callable[[str], bytes]) -> None:
     soname, requirement = need["soname"], need["requirement"]
     # The loader gives one copy to all that ask for a soname, so CuPy and this library share it.
-    with suppress(OSError):
-        ctypes.CDLL(soname, os.RTLD_NOLOAD)
+    if _is_loaded(soname):
         return
+    refuse_another_hip(name, [need])
     if "file" in need:
         _load_bytes(name, need["file"], read(need["file"]))
         return

@@ -1,7 +1,7 @@
 """Written by build-support/starlark.py from plan/compilers/common.py. Edit that."""
 
 load(':plan/dependencies.bzl', 'Dependency')
-load(':plan/model.bzl', 'Artifact', 'Job', 'Step', 'Unit', 'step')
+load(':plan/model.bzl', 'Artifact', 'Job', 'Step', 'Unit', 'arch_title', 'step')
 load(':plan/names.bzl', 'mounts', 'tree_of', 'unique')
 load(':plan/settings.bzl', 'Settings')
 HOST = 'the host'
@@ -17,7 +17,7 @@ def trees_in(dependencies):
 def unit_step(job, unit, arch, stage, commands, outputs, tools, *, reads=False, inputs=None, files=None, env=None, line_table='', prints_data=False, light=False):
     first = arch.split(',')[0].replace(':', '_').replace(' ', '-')
     heavy = job['settings']['heavy'] or any([each['heavy'] for each in dependencies_of(job, unit)])
-    return step('{}/{}.{}'.format(unit['id'], first, stage), unit['source'], arch, stage, commands, outputs, tools, reads=unit['id'] if reads and (not tree_of(unit['source'])) else '', inputs=inputs, files=files, env=env, line_table=line_table, prints_data=prints_data, heavy=heavy and (not light))
+    return step('{}/{}.{}'.format(unit['id'], first, stage), unit['source'], arch_title(arch, unit['variant']), stage, commands, outputs, tools, reads=unit['reads'] if reads and (not tree_of(unit['source'])) else '', inputs=inputs, files=files, env=env, line_table=line_table, prints_data=prints_data, heavy=heavy and (not light))
 
 def define_flags(job, unit, dependencies):
     theirs = [define for each in dependencies for define in each['defines']]
@@ -46,7 +46,7 @@ def as_argument(source):
 def main_file(unit, wrapper):
     if not unit['instances']:
         return (as_argument(unit['source']), {})
-    return (wrapper, {wrapper: '#include "{}"\n{}'.format(unit['source'], unit['instances'])})
+    return (wrapper, {wrapper: '#include "{}"\n'.format(unit['source']) + ''.join(unit['instances'])})
 
 def given_to_gcc(settings):
     return settings['routed']['host'] + settings['host_flags']

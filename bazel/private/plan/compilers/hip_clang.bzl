@@ -83,4 +83,4 @@ def _editor(job, unit):
     words = ['-xhip', '--offload-device-only', '--offload-arch=' + arch, '-nogpulib']
     words += ['-std=' + job['settings']['std']] + list(flags_for('hip_clang', dependencies))
     return (words + editor_flags(job, unit, dependencies), dependencies)
-HIP_CLANG = compiler('hip_clang', ['.hip', '.hip.cpp'], _compile, takes=['defines', 'fast_math', 'optimization', 'std'], options=CLANG_OPTIONS, is_c_family=True, editor=_editor)
+HIP_CLANG = compiler('hip_clang', ['.hip', '.hip.cpp', '.cu'], _compile, takes=['defines', 'fast_math', 'optimization', 'std'], options=CLANG_OPTIONS, is_c_family=True, editor=_editor)

@@ -15,7 +15,7 @@ def _plain(path):
 
 def naming(job, unit):
     name = _plain(unit['source'])
-    if name != unit['source'] or unit['variant']:
+    if name != unit['source'] or unit['variant'] or unit['repeat']:
         name = '{}/{}'.format(unit['path_hash'], name)
     flags = ['-Xcudafe=--orig_src_path_name={},--orig_src_file_name={}'.format(name, name)]
     seeded = [int(part) for part in job['toolkit']['version'].split('.')[:2]] >= [12, 9]

@@ -43,7 +43,8 @@ def _prelude(job, unit, side):
     words += code_flags(settings) if side == HOST else []
     virtuals = [] if side == HOST else [side]
     sharers = [job['id']] + list([each['name'] for each in unit['dependencies']])
-    return step('{}/{}.prelude'.format(unit['id'] if unit['defines'] else '+'.join(sharers), side.replace(' ', '-')), "CUDA's headers", side, 'prelude', [_preprocess(job, unit, side, virtuals, 'both.cup', ['-Xcompiler=-dD']), [AWK, PROGRAMS['split_prelude.awk'], 'both.cup']], ['prelude.cup', 'prelude.h'], CUDA, files=_reading_files('./@gpu-unit.cu', words))
+    owner = unit['reads'] if unit['defines'] or unit['variant'] else '+'.join(sharers)
+    return step('{}/{}.prelude'.format(owner, side.replace(' ', '-')), "CUDA's headers", side, 'prelude', [_preprocess(job, unit, side, virtuals, 'both.cup', ['-Xcompiler=-dD']), [AWK, PROGRAMS['split_prelude.awk'], 'both.cup']], ['prelude.cup', 'prelude.h'], CUDA, files=_reading_files('./@gpu-unit.cu', words))
 
 def _first_lines(job, unit):
     theirs = ['<{}>'.format(name) for each in dependencies_of(job, unit) for name in each['includes']]

@@ -11,6 +11,6 @@ SYSTEM_LIBRARIES = list(('anl', 'atomic', 'c', 'dl', 'gcc', 'm', 'mvec', 'pthrea
 LIBC = dependency('libc', link_flags=['-lpthread', '-ldl', '-lrt'])
 
 def _solves(version, platform):
-    return [solve('cxx', ['libstdcxx-ng=' + version], ['libstdcxx-ng']), solve('gomp', ['libgomp'], ['libgomp'])]
-GNU = toolchain('gnu', "GCC's shared libraries", '10.3', _solves, {'cxx': tree('cxx', 'the C++ runtime of GCC {}', {'keep': ['lib/libstdc++.so*']}), 'gomp': tree('gomp', "OpenMP's runtime", {'keep': ['lib/libgomp.so*']})})
+    return [solve('cxx', ['libstdcxx-ng=' + version], ['libstdcxx-ng']), solve('gomp', ['libgomp'], ['libgomp']), solve('binutils', ['binutils_impl_' + platform], ['binutils_impl_*', 'zstd', 'libzlib'])]
+GNU = toolchain('gnu', "GCC's shared libraries", '10.3', _solves, {'cxx': tree('cxx', 'the C++ runtime of GCC {}', {'keep': ['lib/libstdc++.so*']}), 'gomp': tree('gomp', "OpenMP's runtime", {'keep': ['lib/libgomp.so*']}), 'binutils': tree('binutils', 'an assembler', {'keep': ['*bin/*as', '*bin/*ar', 'lib/*.so*']})})
 GNU_COMPONENTS = {'cxx': dependency('cxx', trees=['cxx'], link_flags=['.gpu/cxx/lib/libstdc++.so.6']), 'openmp': dependency('openmp', link_flags=['-l:libgomp.so.1'], shared=[shared_library('libgomp.so.1', tree='gomp', stub='.gpu/gomp/lib/libgomp.so.1.0.0', bundled=True)])}

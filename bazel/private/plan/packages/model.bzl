@@ -16,12 +16,15 @@ Toolchain = dict
 def bare_toolkit(version, archs, is_arm):
     return {'version': version, 'archs': archs, 'components': {}, 'host_tree': ''}
 
-def toolchain(scope, title, version, solves, trees, toolkit=bare_toolkit):
+def toolchain(scope, title, version, solves, trees, toolkit=bare_toolkit, *, renamed=None, added=()):
     solved = [each['component'] for each in solves(version, 'linux-64')]
     for name, each in trees.items():
         if each['component'] not in solved:
             fail('Nothing of the toolchain {} is solved for its tree {}.'.format(scope, name))
-    return {'scope': scope, 'title': title, 'version': version, 'solves': solves, 'trees': dict(trees), 'toolkit': toolkit}
+    return {'scope': scope, 'title': title, 'version': version, 'solves': solves, 'trees': dict(trees), 'toolkit': toolkit, 'renamed': dict(renamed or {}), 'added': list(added)}
+
+def present_version(chain, version):
+    return chain['renamed'].get(version, version)
 
 def tree_owners(chains):
     owners = {}

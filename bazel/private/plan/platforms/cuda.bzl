@@ -9,6 +9,7 @@ load(':plan/dependencies.bzl', 'Dependency')
 load(':plan/device_link.bzl', 'archive_inputs', 'linked_images', 'with_object')
 load(':plan/model.bzl', 'LOG', 'Arch', 'Artifact', 'Image', 'Job', 'Step', 'Unit', 'Work', 'output', 'step', 'tool')
 load(':plan/names.bzl', 'mounts')
+load(':plan/options/clang.bzl', 'HIP_LANGUAGE')
 load(':plan/packages/cuda.bzl', 'cuda_runtime', 'included_library', 'nvidia_library')
 load(':plan/packages/gcc.bzl', 'LIBC')
 load(':plan/packages/nvidia.bzl', 'libraries_of')
@@ -32,6 +33,10 @@ def _runtime(request):
     if request['host_only']:
         return [LIBC]
     return cuda_runtime([each['settings'] for each in request['libraries']], request['toolkit'])
+
+def _hip_runtime(request):
+    driver = [] if request['host_only'] else [included_library(request['toolkit'], 'driver')]
+    return driver + _runtime(request)
 
 def _link_step(job, arch, commands, inputs, file, files):
     optimiser = job['toolkit']['components']['nvvm']['trees'] if job['settings']['lto'] else []
@@ -88,5 +93,5 @@ def _link(name, job, compiled, archives):
         made = _link_cubin(job, arch, images, archives)
         return ([made], output(made, 'unit.cubin'), output(made, LOG))
     return linked_images(name, compiled, archives, link) if job['settings']['rdc'] else compiled
-CUDA_PLATFORM = {'name': 'cuda', 'alias': 'cuda_library', 'toolchain': 'cuda', 'compilers': [NVCC, PTXAS, RUSTC, GCC], 'default_archs': ['sm_80', 'sm_90', 'compute_90'], 'archs': _archs, 'release': lambda request: request['toolkit']['version'], 'dependencies': _dependencies, 'runtime': _runtime, 'host_trees': {'cuda': 'cuda-gcc'}, 'library': included_library, 'link': _link, 'demangler': tool(['.gpu/cuda/bin/c++filt', '--no-recurse-limit']), 'disassembler': tool(['.gpu/nvdisasm/bin/nvdisasm', '--print-code'])}
-HIP_NVIDIA_PLATFORM = dict(CUDA_PLATFORM) | {'alias': 'hip_library', 'compilers': [dict(NVCC) | {'suffixes': HIP_CLANG['suffixes']}, GCC], 'dependencies': lambda request, settings: list(_dependencies(request, settings)) + [HIP_ON_NVIDIA]}
+CUDA_PLATFORM = {'name': 'cuda', 'alias': 'cuda_library', 'toolchain': 'cuda', 'compilers': [NVCC, PTXAS, RUSTC, GCC], 'default_archs': ['sm_80', 'sm_90', 'compute_90'], 'archs': _archs, 'release': lambda request: request['toolkit']['version'], 'dependencies': _dependencies, 'runtime': _runtime, 'host_trees': {'cuda': 'cuda-gcc'}, 'library': included_library, 'link': _link, 'embeds': False, 'demangler': tool(['.gpu/cuda/bin/c++filt', '--no-recurse-limit']), 'disassembler': tool(['.gpu/nvdisasm/bin/nvdisasm', '--print-code'])}
+HIP_NVIDIA_PLATFORM = dict(CUDA_PLATFORM) | {'alias': 'hip_library', 'compilers': [dict(NVCC) | {'suffixes': HIP_CLANG['suffixes'], 'options': [HIP_LANGUAGE] + list(NVCC['options'])}, GCC], 'dependencies': lambda request, settings: list(_dependencies(request, settings)) + [HIP_ON_NVIDIA], 'runtime': _hip_runtime}

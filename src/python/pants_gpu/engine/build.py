@@ -21,8 +21,8 @@ from pants_gpu.engine.steps import (
     run_step,
 )
 from pants_gpu.errors import GpuBuildError
-from pants_gpu.manifest.build import MANGLED
-from pants_gpu.plan.model import Artifact, Image, step
+from pants_gpu.manifest.entries import MANGLED
+from pants_gpu.plan.model import Artifact, arch_title, step
 from pants_gpu.reports import diagnostics
 from pants_gpu.reports.diagnostics import StepLog
 
@@ -70,9 +70,12 @@ async def _with_true_lines(
 
 async def _logs(build: Build, results: Mapping[str, StepResult]) -> dict[str, StepLog]:
     logs = {}
-    images: dict[str, list[Image]] = {}
-    for image in build.plan["images"]:
-        images.setdefault(image["source"], []).append(image)
+    # A failure on the way to sm_90 is a failure for sm_90, not for its virtual architecture.
+    leads_to: dict[str, list[str]] = {}
+    for image in build.plan["images"] if any(r.exit_code for r in results.values()) else ():
+        for name in build.needed_for([image["artifact"]["step"]]) if image["source"] else ():
+            if build.plan["steps"][name]["source"] == image["source"]:
+                leads_to.setdefault(name, []).append(arch_title(image["arch"], image["variant"]))
     for name, result in results.items():
         spec, text = build.steps[name].spec, result.log
         if not result.exit_code and (spec["prints_data"] or not diagnostics.has_messages(text)):
@@ -90,15 +93,7 @@ async def _logs(build: Build, results: Mapping[str, StepResult]) -> dict[str, St
                 for path, each in made_by.items()
             }
             text = diagnostics.link_in_sources(text, names)
-        # A failure on the way to sm_90 is a failure for sm_90, not for its virtual architecture.
-        archs = [
-            image["arch"]
-            for image in images.get(spec["source"], ())
-            if result.exit_code
-            and spec["source"]
-            and name in build.needed_for([image["artifact"]["step"]])
-        ]
-        arch = ", ".join(archs) or spec["arch"]
+        arch = ", ".join(leads_to.get(name, ())) or spec["arch"]
         logs[name] = StepLog(spec["source"], arch, text, result.exit_code or 0)
     return logs
 

@@ -31,6 +31,7 @@ from pants_gpu.compat import (
     resolve_source_paths,
     rule,
 )
+from pants_gpu.engine.embedding import embedded_header
 from pants_gpu.engine.files import (
     ScannedFile,
     TargetFilesRequest,
@@ -44,6 +45,7 @@ from pants_gpu.engine.target_types import (
     LibrarySourcesField,
     PublicDefinesField,
     StdField,
+    VariantsField,
     from_flags,
     include_dirs,
 )
@@ -123,7 +125,7 @@ async def index_libraries(targets: AllTargets) -> LibraryIndex:
     exported: dict[str, list[tuple[str, Address]]] = {}
     for address, library in libraries.items():
         prefixes = [posixpath.join(directory, "") for directory in include_dirs(library.target)]
-        for path in library.paths:
+        for path in (*library.paths, *filter(None, [embedded_header(library.target)])):
             owners.setdefault(path, []).append(address)
             for prefix in filter(path.startswith, prefixes):
                 exported.setdefault(path[len(prefix) :], []).append((path, address))
@@ -166,6 +168,8 @@ def _wanted(target: Target, files: Sequence[ScannedFile]) -> Iterator[tuple[str,
         yield from _in_file(file)
     defines = (*(target.get(DefinesField).value or ()), *from_flags(target, "macros"))
     defines += target.get(PublicDefinesField).value or ()
+    variants = target.get(VariantsField).value or {}
+    defines += tuple({d: None for each in variants.values() for d in each.get("defines", ())})
     includers = {posixpath.dirname(file.entry.path): file.entry.path for file in files}
     for path in macro_paths(define.partition("=")[2] for define in defines):
         yield from ((includer, Include(path, True)) for includer in includers.values())

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 from pants.engine.addresses import Address
 from pants.engine.target import Target, TransitiveTargetsRequest
+from pants.engine.unions import UnionMembership
 
 from pants_gpu.compat import (
     ExplicitlyProvidedDependenciesRequest,
@@ -15,12 +16,14 @@ from pants_gpu.compat import (
     implicitly,
     transitive_targets,
 )
+from pants_gpu.engine.embedding import embedded_file, embedded_header
 from pants_gpu.engine.target_types import (
     LibraryDependenciesField,
     LibrarySourcesField,
+    StdField,
     plain_fields,
 )
-from pants_gpu.engine.units import Units, UnitsRequest, library_units
+from pants_gpu.engine.units import FoundUnit, Units, UnitsRequest, library_units
 from pants_gpu.plan.library import settings_for
 from pants_gpu.plan.names import output_names
 from pants_gpu.plan.platforms.model import Platform
@@ -61,22 +64,24 @@ def _as_units(libraries: Sequence[Linked], keep_suffix: bool) -> list[Linked]:
     named = []
     for each in libraries:
         fresh = []
+        macros = (each.settings["defines"], each.settings["routed"]["macros"])
         for unit in each.units.units:
-            macros = (each.settings["defines"], each.settings["routed"]["macros"])
-            way, known = (
-                (macros, unit.defines, unit.digest, unit.includes),
-                ways.setdefault(unit.source, []),
+            variant, name = (
+                each.settings["variants"].get(unit.variant),
+                unit.variant or names[unit.source],
             )
+            way = (unit.source, macros, variant, unit.defines, unit.digest, unit.includes)
+            known = ways.setdefault(name, [])
             if way not in known:
-                id = names[unit.source] + (f"~{len(known)}" if known else "")
-                fresh.append(replace(unit, id=id, variant=len(known)))
+                id = name + (f"~{len(known)}" if known else "")
+                fresh.append(replace(unit, id=id, repeat=len(known)))
                 known.append(way)
         named.append(replace(each, units=replace(each.units, units=tuple(fresh))))
     return named
 
 
 async def linked_libraries(
-    target: Target, platform: Platform, debug_info: str | None
+    target: Target, platform: Platform, debug_info: str | None, members: UnionMembership
 ) -> list[Linked]:
     """The target, then each dependency that it links, once however many paths lead to it.
 
@@ -85,7 +90,8 @@ async def linked_libraries(
     """
     own = _settings(target, platform, debug_info)
     linked, family = [(target, own)], target[LibrarySourcesField].family
-    if own["output"] != "kernels" or own["rdc"]:
+    archives = []
+    if target.has_field(StdField) and (own["output"] != "kernels" or own["rdc"]):
         closure = await transitive_targets(
             TransitiveTargetsRequest([target.address]), **implicitly()
         )
@@ -96,6 +102,8 @@ async def linked_libraries(
             if is_alike and other.address != target.address:
                 settings = _settings(other, platform, debug_info)
                 linked += [(other, settings)] if links(own, settings) else []
+            elif embedded_header(other) and own["output"] != "kernels":
+                archives.append(FoundUnit.of_data(await embedded_file(other, True, members)))
     found = await concurrently(
         library_units(UnitsRequest(each.address), **implicitly()) for each, _ in linked
     )
@@ -103,5 +111,6 @@ async def linked_libraries(
     as_text = await _only_as_text(libraries) if len(libraries) > 1 else set()
     for index, each in enumerate(libraries):
         kept = (u for u in each.units.units if (each.target.address, u.source) not in as_text)
-        libraries[index] = replace(each, units=replace(each.units, units=tuple(kept)))
+        units = (*kept, *(() if index else archives))
+        libraries[index] = replace(each, units=replace(each.units, units=units))
     return _as_units(libraries, target[LibrarySourcesField].outputs_keep_suffix)

@@ -22,7 +22,7 @@ from pants_gpu.engine.linking import Linked, linked_libraries
 from pants_gpu.engine.requirements import RequirementIndex
 from pants_gpu.engine.supplies import MAY_BE_ABSENT, TOOLKIT, Supplies, find_supplies
 from pants_gpu.engine.target_types import PythonModuleField, output_name, output_of
-from pants_gpu.engine.units import Units
+from pants_gpu.engine.units import DATA, Units
 from pants_gpu.plan.compilers.gcc import GCC
 from pants_gpu.plan.library import compiler_for, plan_library
 from pants_gpu.plan.model import Plan, trees_of
@@ -52,7 +52,7 @@ class Gathered:
 def _asked_for(platform: Platform, libraries: Sequence[Linked]) -> set[str]:
     """What cannot be absent, whatever the sources include."""
     named = {name for each in libraries for name in libraries_of(each.settings)}
-    units = [unit for each in libraries for unit in each.units.units]
+    units = [unit for each in libraries for unit in each.units.units if unit.kind != DATA]
     is_plain = all(compiler_for(platform, u.source) is GCC and not u.computed for u in units)
     is_cuda = any(each.settings["routed"]["language"][-1:] == ["cu"] for each in libraries)
     return named | ({TOOLKIT} if named or is_cuda or not is_plain else set())
@@ -64,7 +64,7 @@ async def gather(
     target, debug_info = wanted.target, wanted.debug_info
     choice = await platform_for(target, members)
     platform = PLATFORMS[choice.platform]
-    libraries = await linked_libraries(target, platform, debug_info)
+    libraries = await linked_libraries(target, platform, debug_info, members)
     archs: list[list[str]] = [[]]
     for each in libraries[1:]:
         theirs = await platform_for(each.target, members)

@@ -74,7 +74,9 @@ def program_targets(library: type[Target], suffixes: tuple[str, ...]) -> list[ty
     shared = tuple(field for field in library.core_fields if field not in left_out)
 
     class Sources(library_sources):  # type: ignore[misc, valid-type]
-        compiled_suffixes = suffixes
+        compiled_suffixes = tuple(
+            end for end in library_sources.compiled_suffixes if end in C_FAMILY_SUFFIXES
+        )
         is_program = True
         default = globs(*suffixes, *HOST_SUFFIXES, *HEADER_SUFFIXES)
         help = (

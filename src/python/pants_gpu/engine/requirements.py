@@ -56,7 +56,7 @@ class RequirementCommitField(StringField):
 
 class RequirementUrlField(StringField):
     alias = "url"
-    help = "A tar or zip archive. If all of it is in one directory, paths start there."
+    help = "A tar or zip archive, or a `.deb`. If all of it is in one directory, paths start there."
 
 
 class RequirementIncludeDirsField(StringSequenceField):

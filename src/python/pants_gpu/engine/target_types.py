@@ -5,7 +5,7 @@ from __future__ import annotations
 import posixpath
 import re
 from collections.abc import Iterable, Mapping
-from typing import ClassVar, Optional
+from typing import Any, ClassVar, Optional
 
 from pants.engine.addresses import Address
 from pants.engine.fs import GlobMatchErrorBehavior
@@ -13,7 +13,6 @@ from pants.engine.target import (
     COMMON_TARGET_FIELDS,
     BoolField,
     Dependencies,
-    DictStringToStringField,
     Field,
     IntField,
     InvalidFieldException,
@@ -27,9 +26,11 @@ from pants.util.frozendict import FrozenDict
 from pants_gpu.compat import EnvironmentField
 from pants_gpu.errors import raised_as
 from pants_gpu.plan.flags import given_for
+from pants_gpu.plan.options.clang import HIP_LANGUAGE
 from pants_gpu.plan.options.nvcc import NVCC_OPTIONS
 from pants_gpu.plan.packages.nvidia import NVIDIA_LIBRARIES
 from pants_gpu.plan.settings import PYTHONS, check_include_dir, check_python_module
+from pants_gpu.plan.variants import check_instantiate, checked_variants
 from pants_gpu.reports.usage import BUDGETS
 from pants_gpu.sources.includes import join
 
@@ -47,6 +48,8 @@ class LibrarySourcesField(MultipleSourcesField):
     # The alias of the libraries that it can link.
     family: ClassVar[str]
     is_program: ClassVar[bool] = False
+    # As its `Platform` has it.
+    embeds: ClassVar[bool] = False
     # All of a library's code may come from its dependencies.
     default_glob_match_error_behavior = GlobMatchErrorBehavior.ignore
 
@@ -161,12 +164,52 @@ class MaxRegistersField(IntField):
     help = "The most registers that a thread may use, from 16 to 255."
 
 
-class InstantiateField(DictStringToStringField):
+def _frozen(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return FrozenDict({key: _frozen(each) for key, each in value.items()})
+    return tuple(map(_frozen, value)) if isinstance(value, (list, tuple)) else value
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {key: _plain(each) for key, each in value.items()}
+    return list(map(_plain, value)) if isinstance(value, (list, tuple)) else value
+
+
+class InstantiateField(Field):
     alias = "instantiate"
+    default: ClassVar[None] = None
     help = (
         "Template kernels to compile, from Python name to C++ name, such as "
-        '`{"scale_f32": "scale<float>"}`.'
+        '`{"scale_f32": "scale<float>"}`. A list of C++ names is one function, which picks among '
+        "them."
     )
+
+    @classmethod
+    def compute_value(cls, raw_value: Optional[dict[str, Any]], address: Address) -> Any:
+        value = super().compute_value(raw_value, address)
+        if value is not None:
+            with raised_as(InvalidFieldException):
+                check_instantiate(str(address), _plain(value))
+        return _frozen(value)
+
+
+class VariantsField(Field):
+    alias = "variants"
+    default: ClassVar[None] = None
+    help = (
+        "Builds one source many times. It maps each build's name to its `source` and `defines`, "
+        "and for shaders its `optimization` and `target_env`. A source that has variants is built "
+        "only as those."
+    )
+
+    @classmethod
+    def compute_value(cls, raw_value: Optional[dict[str, dict[str, Any]]], address: Address) -> Any:
+        value = super().compute_value(raw_value, address)
+        if value is not None:
+            with raised_as(InvalidFieldException):
+                checked_variants(str(address), _plain(value), ["optimization", "target_env"])
+        return _frozen(value)
 
 
 class HeavyField(BoolField):
@@ -256,6 +299,7 @@ LIBRARY_FIELDS = (
     DebugInfoField,
     WarningsAsErrorsField,
     PythonModuleField,
+    VariantsField,
 )
 CPP_FIELDS = (
     *(StdField, FastMathField, MaxRegistersField, InstantiateField),
@@ -270,6 +314,7 @@ LIBRARY_ONLY_FIELDS = (
     OutputField,
     PythonVersionsField,
     BudgetsField,
+    VariantsField,
 )
 
 
@@ -298,13 +343,11 @@ def plain_fields(target: Target) -> dict[str, object]:
     for field in target.field_values.values():
         if isinstance(field, StringSequenceField):
             values[field.alias] = list(field.value or ())
-        elif isinstance(field, DictStringToStringField):
-            values[field.alias] = dict(field.value or {})
         else:
-            values[field.alias] = field.value
+            values[field.alias] = _plain(field.value)
     return values
 
 
 def from_flags(target: Target, stage: str) -> list[str]:
     """The `macros`, `includes` or `language` of its `flags`. Each compiler spells them as nvcc."""
-    return given_for(stage, target.get(FlagsField).value or (), NVCC_OPTIONS)
+    return given_for(stage, target.get(FlagsField).value or (), [HIP_LANGUAGE, *NVCC_OPTIONS])

@@ -2,35 +2,34 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from pants.engine.addresses import Address
 from pants.engine.fs import CreateDigest, Digest, Directory
 from pants.engine.rules import Rule, collect_rules
 from pants.engine.target import Target
+from pants.engine.unions import UnionMembership
 
 from pants_gpu.compat import (
     ExplicitlyProvidedDependenciesRequest,
     concurrently,
     create_digest,
     determine_explicitly_provided_dependencies,
-    get_digest_contents,
     implicitly,
     rule,
 )
+from pants_gpu.engine.compiling import sources_of, variants_of
+from pants_gpu.engine.embedding import Embedded
 from pants_gpu.engine.files import ScannedFile
 from pants_gpu.engine.inference import LibraryIndex
 from pants_gpu.engine.requirements import NativeRequirementTarget, RequirementIndex
 from pants_gpu.engine.target_types import (
     HEADER_SUFFIXES,
-    InstantiateField,
     LibraryDependenciesField,
     LibrarySourcesField,
     PublicDefinesField,
     StdField,
-    from_flags,
     include_dirs,
     output_of,
 )
@@ -38,13 +37,15 @@ from pants_gpu.engine.third_party import required_for
 from pants_gpu.engine.visible import Reached, Visible, reached_from, visible_to
 from pants_gpu.errors import GpuBuildError
 from pants_gpu.plan.dependencies import Dependency
-from pants_gpu.plan.model import Unit, unit
+from pants_gpu.plan.model import Unit, hashed_text, unit
 from pants_gpu.plan.packages.cpython import PYTHON_HEADERS
-from pants_gpu.sources.includes import IncludeGraph, Reach
-from pants_gpu.sources.instantiate import instance_lines, place_instances
+from pants_gpu.sources.includes import Reach
 from pants_gpu.sources.languages import COMPILED_BY, HOST_SUFFIXES
 from pants_gpu.sources.system_headers import is_in_toolchain
 from pants_gpu.sources.third_party import header_library_with, is_from_gpu_vendor, remedy_for
+
+# The `kind` of an archive that holds no code.
+DATA = "data"
 
 
 @dataclass(frozen=True)
@@ -66,19 +67,40 @@ class FoundUnit:
     includes: tuple[str, ...]
     shadows: bool
     mentions: tuple[str, ...]
-    instances: str
+    instances: tuple[str, ...]
     # Whether a macro names one of its includes.
     computed: bool
+    variant: str = ""
     # Given by linking.py, which sees all the units of a plan.
     id: str = ""
-    variant: int = 0
+    repeat: int = 0
+
+    @classmethod
+    def of_data(cls, archive: Embedded) -> FoundUnit:
+        return cls(
+            archive.entry.path,
+            DATA,
+            archive.digest,
+            (),
+            (),
+            (),
+            (),
+            (),
+            (),
+            (),
+            False,
+            (),
+            (),
+            False,
+        )
 
     def for_plan(self, dependencies: Sequence[Dependency], python_headers: Sequence[str]) -> Unit:
         return unit(
             self.id,
             self.source,
-            self.source.encode(),
+            hashed_text(self.source, self.variant).encode(),
             variant=self.variant,
+            repeat=self.repeat,
             kind=self.kind,
             includes=self.includes,
             shadows=self.shadows,
@@ -140,22 +162,6 @@ def _check_unused(target: Target, unused: Iterable[str]) -> Iterator[str]:
             yield f"{path} is in `sources`, and nothing here compiles or includes it."
 
 
-async def _instances(
-    target: Target, graph: IncludeGraph, sources: list[str], files: Mapping[str, ScannedFile]
-) -> dict[str, dict[str, str]]:
-    instantiate = target.get(InstantiateField).value
-    if not instantiate:
-        return {}
-    if not sources:
-        raise GpuBuildError(f"{target.address} sets `instantiate` but has no C++ in its `sources`.")
-    reaches = {source: graph.reach(source).files for source in sources}
-    reached = sorted({path for paths in reaches.values() for path in paths})
-    contents = await get_digest_contents(
-        await create_digest(CreateDigest(files[path].entry for path in reached))
-    )
-    return place_instances(instantiate, reaches, {file.path: file.content for file in contents})
-
-
 def _sandbox(reach: Reach, files: Mapping[str, ScannedFile]) -> CreateDigest:
     # `dir/../x.h` opens only if `dir` exists, even when nothing in it is needed.
     empty = [
@@ -164,21 +170,6 @@ def _sandbox(reach: Reach, files: Mapping[str, ScannedFile]) -> CreateDigest:
         if directory and not any(path.startswith(directory + "/") for path in reach.files)
     ]
     return CreateDigest([*(files[path].entry for path in reach.files), *empty])
-
-
-def _compiled(target: Target, own: Sequence[str], files: Mapping[str, ScannedFile]) -> list[str]:
-    sources = {p for p in target[LibrarySourcesField].compiled(own) if files[p].kind is not None}
-    if target.has_field(StdField):
-        is_cuda = from_flags(target, "language")[-1:] == ["cu"]
-        takes_host = is_cuda or output_of(target) != "kernels"
-        linked = (".a", *(HOST_SUFFIXES if takes_host else ()))
-        # `*.cpp` also takes another library's `x.hip.cpp`.
-        sources |= {p for p in own if p.endswith(linked) and not p.endswith(".hip.cpp")}
-    for path in filter(re.compile(r'["\\\n]').search, sources):
-        raise GpuBuildError(
-            f"{target.address} has {path!r}, a name that C cannot spell. Rename the file."
-        )
-    return sorted(sources)
 
 
 def _refuse_wrapped(target: Target, reach: Reach, files: Mapping[str, ScannedFile]) -> None:
@@ -231,19 +222,6 @@ async def _public(
     )
 
 
-async def _sources(target: Target, visible: Visible) -> dict[str, dict[str, str]]:
-    """Each file to compile, with the templates to instantiate in it."""
-    sources = _compiled(target, visible.own, visible.files)
-    if target[LibrarySourcesField].is_program:
-        as_text = {p for s in sources for p in visible.graph.certainly_included(s)[0]}
-        sources = [path for path in sources if path not in as_text]
-    # A template that no source reaches is instantiated in its header.
-    hosts = [path for path in sources if path.endswith((".cu", *COMPILED_BY["hip_library"]))]
-    hosts += sorted(path for path in visible.own if path.endswith(HEADER_SUFFIXES))
-    instances = await _instances(target, visible.graph, hosts, visible.files)
-    return {source: instances.get(source, {}) for source in sorted({*sources, *instances})}
-
-
 async def _named_requirements(members: Iterable[Target], offered: RequirementIndex) -> set[Address]:
     """Those in `dependencies` may be there for the link, or for another's headers."""
     listed = await concurrently(
@@ -268,11 +246,11 @@ def _refuse_unsupplied(label: str, headers: Iterable[str], required: Mapping[str
 
 @rule(desc="Find the headers of each GPU source")
 async def library_units(
-    request: UnitsRequest, index: LibraryIndex, offered: RequirementIndex
+    request: UnitsRequest, index: LibraryIndex, offered: RequirementIndex, unions: UnionMembership
 ) -> Units:
     target, label = index.libraries[request.address].target, str(request.address)
-    visible = await visible_to(target, index)
-    sources = await _sources(target, visible)
+    visible = await visible_to(target, index, unions)
+    sources = await sources_of(target, visible)
     reached = await reached_from(target, sources, visible, index)
     files, reaches = reached.files, reached.reaches
     warnings = tuple(_check_unused(target, _unused(target, reached, index)))
@@ -316,11 +294,13 @@ async def library_units(
                 reached.forced,
                 reached.has_shadows,
                 tuple(sorted({word for path in reach.files for word in files[path].scan.mentions})),
-                instance_lines(sources[source]),
+                sources[source],
                 reach.computed,
             )
         )
     public = await _public(target, visible, reached, index)
+    variants = variants_of(target, sources)
+    units = [replace(each, variant=name) for each in units for name in variants[each.source]]
     return Units(tuple(units), public, tuple(sorted(included - set(visible.own))), warnings)
 
 

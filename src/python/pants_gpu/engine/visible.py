@@ -6,9 +6,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from pants.engine.target import DependenciesRequest, Target, TransitiveTargetsRequest
+from pants.engine.unions import UnionMembership
 
 from pants_gpu.compat import concurrently, implicitly, resolve_dependencies, transitive_targets
 from pants_gpu.engine.disk import find_shadows, find_unowned, stand_ins
+from pants_gpu.engine.embedding import embedded_file, embedded_header
 from pants_gpu.engine.files import ScannedFile, TargetFilesRequest, target_files
 from pants_gpu.engine.inference import LibraryIndex, forced_includers
 from pants_gpu.engine.target_types import (
@@ -17,7 +19,8 @@ from pants_gpu.engine.target_types import (
     from_flags,
     include_dirs,
 )
-from pants_gpu.sources.includes import Include, IncludeGraph, Reach, matches
+from pants_gpu.errors import GpuBuildError
+from pants_gpu.sources.includes import Include, IncludeGraph, Reach, Scan, matches
 
 _NO_INCLUDES = (".a", ".ptx", ".rs")
 
@@ -39,7 +42,7 @@ def _graph(files: Mapping[str, ScannedFile], search_dirs: Sequence[str]) -> Incl
     return IncludeGraph({path: file.scan for path, file in files.items()}, search_dirs)
 
 
-async def visible_to(target: Target, index: LibraryIndex) -> Visible:
+async def visible_to(target: Target, index: LibraryIndex, unions: UnionMembership) -> Visible:
     closure, direct = await concurrently(
         transitive_targets(TransitiveTargetsRequest([target.address]), **implicitly()),
         resolve_dependencies(DependenciesRequest(target[LibraryDependenciesField]), **implicitly()),
@@ -49,6 +52,14 @@ async def visible_to(target: Target, index: LibraryIndex) -> Visible:
         target_files(TargetFilesRequest(member), **implicitly()) for member in members
     )
     files = {file.entry.path: file for group in offered for file in group.files}
+    for member in filter(embedded_header, members if target.has_field(StdField) else ()):
+        header = (await embedded_file(member, False, unions)).entry
+        if header.path in files:
+            raise GpuBuildError(
+                f"{member.address} generates {header.path}, and a file of that name exists.\n"
+                "Rename the target or the file."
+            )
+        files[header.path] = ScannedFile(header, Scan())
     own = [path for path in index.libraries[target.address].paths if path in files]
     own += [
         file.entry.path

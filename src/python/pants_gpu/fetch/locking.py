@@ -14,8 +14,7 @@ from pants_gpu.fetch.lock import Lock, Package, host_platform, nvcc_archs
 from pants_gpu.fetch.recipes import tree_source
 from pants_gpu.fetch.solve import NotInChannel, solve_component
 from pants_gpu.fetch.trees import ensure_tree
-from pants_gpu.plan.packages.model import Solve
-from pants_gpu.plan.packages.rocm import LLVM
+from pants_gpu.plan.packages.model import Solve, present_version
 from pants_gpu.plan.registry import TOOLCHAINS
 
 
@@ -35,6 +34,7 @@ def make_lock(
     toolchain: str, version: str, platforms: Sequence[str], store: Path, network: Network
 ) -> Lock:
     """Another machine's platform that cannot be had is left out, with a line on stderr."""
+    version = present_version(TOOLCHAINS[toolchain], version)
     packages: list[Package] = []
     for platform in platforms:
         try:
@@ -59,7 +59,7 @@ def _nvcc_archs(tree: Path) -> tuple[str, ...]:
 
 def _clang_archs(tree: Path) -> tuple[str, ...]:
     """Those that clang knows and that the device libraries have."""
-    command = [str(tree / f"bin/clang-{LLVM}"), "--target=amdgcn", "--print-supported-cpus"]
+    command = [str(tree / "bin/clang"), "--target=amdgcn", "--print-supported-cpus"]
     listed = subprocess.check_output(command, stderr=subprocess.STDOUT, text=True)
     return tuple(
         f"gfx{code}"

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Collection
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from fnmatch import fnmatchcase
+from pathlib import Path
 from typing import Any
 
-from pants_gpu.fetch.lock import Lock
-from pants_gpu.plan.packages.model import tree
+from pants_gpu.fetch.lock import Lock, parse_lock
+from pants_gpu.plan.packages.model import present_version, tree
 from pants_gpu.plan.registry import HEADER_LIBRARIES, TOOLCHAINS
+
+SHIPPED = Path(__file__).parents[1] / "locks"
 
 _TREES = {
     # A component that has no tree of its own name stands for its first.
@@ -21,6 +24,16 @@ _TREES = {
         for release in library["releases"]
     },
 }
+
+
+def open_lock(scope: str, content: bytes, origin: str) -> Lock:
+    """A toolchain's lock as this release would have it, whichever release wrote it."""
+    chain, lock = TOOLCHAINS[scope], parse_lock(content, origin)
+    packages = lock.packages
+    if lacking := set(chain["added"]) - set(lock.components()):
+        default = parse_lock((SHIPPED / f"{scope}-{chain['version']}.toml").read_bytes(), scope)
+        packages += tuple(each for each in default.packages if each.component in lacking)
+    return replace(lock, version=present_version(chain, lock.version), packages=packages)
 
 
 def trees_with(components: Collection[str]) -> list[str]:

@@ -23,7 +23,7 @@ def tree_name(source: dict[str, Any]) -> str:
         pins = [source.get("sha256") or source["commit"]]
     recipe = [
         *map(source.get, ("keep", "drop", "scripts")),
-        *filter(None, [source.get("contents")]),
+        *filter(None, [source.get("contents"), source.get("move")]),
     ]
     identity = json.dumps([_TREE_LAYOUT, pins, *recipe])
     return hashlib.sha256(identity.encode()).hexdigest()[:24]

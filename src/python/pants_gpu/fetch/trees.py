@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import os
 from pathlib import Path
 from typing import Any
 
@@ -16,18 +17,6 @@ from pants_gpu.fetch.unpack import leave_enclosing_directory, unpack_archive, un
 from pants_gpu.fetch.wheels import download_wheel
 
 
-def _extract_header(tree: Path, header: Path) -> None:
-    """Replaces hipRTC's built-ins library with the text of the header that it carries."""
-    (library,) = tree.glob("lib/*")
-    data, end = library.read_bytes(), b"#pragma clang diagnostic pop"
-    header.parent.mkdir()
-    text = data[data.index(b"#pragma clang diagnostic push") : data.rindex(end)] + end
-    # A launch makes its grid on the host, which hipRTC never compiles for.
-    header.write_bytes(text.replace(b"__attribute__((device)) dim3(uint32_t", b"dim3(uint32_t"))
-    library.unlink()
-    library.parent.rmdir()
-
-
 def _from_packages(
     source: dict[str, Any], tree: Path, store: Path, network: Network
 ) -> dict[str, list[str]]:
@@ -38,8 +27,9 @@ def _from_packages(
         for directory, name in itertools.product(tree.glob(pattern), scripts):
             (directory / name).write_text(scripts[name])
             (directory / name).chmod(0o755)
-    if "embedded_header" in source:
-        _extract_header(tree, tree / source["embedded_header"])
+    for pattern, place in source.get("move", {}).items():
+        for directory in list(tree.glob(pattern)):
+            os.renames(directory, tree / place)
     return {package.name: paths[package.file_name] for package in packages}
 
 

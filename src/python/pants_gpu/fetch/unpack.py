@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import io
 import json
+import lzma
 import os
 import posixpath
+import re
 import shutil
 import tarfile
 import zipfile
@@ -17,6 +20,7 @@ from typing import IO
 from pants_gpu.errors import GpuBuildError
 
 _CONDA_TOOL_INFIX = "-conda-linux-gnu-"
+_DEBIAN = b"!<arch>\ndebian-binary"
 
 
 def _refuse_escape(archive: str, entry: str, link: str = "") -> None:
@@ -91,17 +95,31 @@ def _add_links(tree: Path, links: dict[str, str]) -> None:
         link.unlink()
 
 
+def _debian_data(archive: Path) -> io.BytesIO | None:
+    """The tar of the files that a .deb installs. Each member of one has a header of 60 bytes."""
+    with archive.open("rb") as file:
+        if file.read(len(_DEBIAN)) != _DEBIAN:
+            return None
+        file.seek(8)
+        while size := re.fullmatch(rb"(?s)(.{48})(\d+) *`\n", file.read(60)):
+            if size[1].startswith(b"data.tar"):
+                return io.BytesIO(file.read(int(size[2])))
+            file.seek(int(size[2]) + int(size[2]) % 2, os.SEEK_CUR)
+    raise EOFError
+
+
 def _members(archive: Path, name: str) -> Iterator[tuple[str, IO[bytes] | str]]:
     """Each file's content, or where a link leads."""
+    inner = _debian_data(archive)
     # Asked this way round, because a tar whose last file is a zip also passes for a zip.
-    if not tarfile.is_tarfile(archive):
+    if not inner and not tarfile.is_tarfile(archive):
         with zipfile.ZipFile(archive) as zipped:
             for info in zipped.infolist():
                 _refuse_escape(name, info.filename)
                 if not info.is_dir():
                     yield info.filename, zipped.open(info)
         return
-    with tarfile.open(archive) as tarred:
+    with tarfile.open(archive, fileobj=inner) as tarred:
         for member in tarred:
             _refuse_escape(name, member.name, member.linkname if member.issym() else "")
             if member.islnk():
@@ -128,8 +146,10 @@ def unpack_archive(archive: Path, name: str, tree: Path, keep: Sequence[str]) ->
                     with (tree / path).open("wb") as file:
                         shutil.copyfileobj(content, file)
                     break
-    except (tarfile.TarError, zipfile.BadZipFile, zlib.error, EOFError, KeyError):
-        raise GpuBuildError(f"{name} is not a whole tar or zip archive.") from None
+    except (tarfile.TarError, zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, KeyError):
+        raise GpuBuildError(
+            f"{name} is not a whole tar or zip archive, or a .deb with no zstd in it."
+        ) from None
     _add_links(tree, links)
 
 

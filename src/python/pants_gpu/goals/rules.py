@@ -12,6 +12,7 @@ from pants_gpu.engine import (
     carrying,
     disk,
     editing,
+    embedding,
     extensions,
     files,
     inference,
@@ -50,6 +51,6 @@ def rules() -> list[Rule | UnionRule]:
         *(locks, resolve, system),
     )
     return [
-        *collect_rules(backend, choice),
+        *collect_rules(backend, choice, embedding),
         *(rule for module in modules for rule in module.rules()),
     ]

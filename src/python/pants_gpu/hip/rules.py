@@ -83,9 +83,9 @@ async def choose_for_hip(
     chosen = target[HipPlatformField].value
     vendor = chosen or _default_vendor(hip, variable)
     own = vendor_archs(label, target[ArchsField].value or (), vendor, bool(chosen))
-    tools = FrozenDict({"hip": await _own_headers()})
     if vendor == "amd":
-        return PlatformChoice("amd", tuple(own or hip.archs), bool(own), tools)
+        return PlatformChoice("amd", tuple(own or hip.archs), bool(own))
+    tools = FrozenDict({"hip": await _own_headers()})
     archs = await without_native(label, own or list(cuda.archs))
     return PlatformChoice("hip-nvidia", tuple(archs), bool(own), tools)
 

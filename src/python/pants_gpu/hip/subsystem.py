@@ -18,7 +18,7 @@ class HipSubsystem(InstallableSubsystem):
 
     version = StrOption(
         default=TOOLCHAINS["hip"]["version"],
-        help="The release of ROCm's device libraries. Any other than 6.4 needs `[hip].lockfile`.",
+        help="The release of HIP's headers. Only 6.2 can be locked, and 6.4 is taken to mean that.",
     )
     platform = StrOption(
         default=None,

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
-from posixpath import basename, dirname
+from posixpath import dirname
 
-from pants_gpu.plan.packages.rocm import llvm, rocm_toolkit
+from pants_gpu.plan.packages.rocm import rocm_toolkit
 from pants_gpu.toolchain.discovery import Candidate, Installed, InstalledTree, Kit, version_of
 
 _LLVM = ("lib/llvm/bin", "llvm/bin", "lib/llvm-*/bin", "bin")
@@ -25,7 +25,7 @@ def _installed(found: Candidate, variables: Mapping[str, str]) -> Installed:
     paths = {name: files.get(name.replace("-", "_")) for name in (*_REQUIRED, *_OPTIONAL)}
     compiler = InstalledTree(
         "ROCm",
-        commands={basename(llvm(name)): [path] for name, path in paths.items() if path},
+        commands={name: [path] for name, path in paths.items() if path},
         read=[f"{headers}/hip", files["bitcode"], f"{dirname(files['clang'])}/../lib/clang"],
         # ROCm's headers include those of the host's C++ library, even in device code.
         has_host_compiler=True,
@@ -35,18 +35,20 @@ def _installed(found: Candidate, variables: Mapping[str, str]) -> Installed:
         ["gfx" + code for code in re.findall(r"isa_version_(\w+)\.bc", str(found.said))],
         clang_flags=[
             *(f"--rocm-path={files['.']}", f"--rocm-device-lib-path={files['bitcode']}"),
-            *(f"--hip-version={version}", "-idirafter", headers),
+            *("-idirafter", headers),
         ],
         host_include_dirs=[] if headers == "/usr/include" else [headers],
         link_dirs=[dirname(runtime)] if runtime else [],
-        runtime_version=version,
+        libraries=["amdhip64", *(["hiprtc"] if "compiler_library" in files else [])],
     )
     library = InstalledTree(
         "HIP's runtime",
-        prefixes=[runtime] if runtime else [],
+        prefixes=[
+            files[key] for key in ("runtime", "compiler_library") if runtime and key in files
+        ],
         lack=f"has host code, and {found.root} has no libamdhip64.so.",
     )
-    trees = {**dict.fromkeys(("clang", "hiprtc", "gcc"), compiler), "amdhip": library}
+    trees = {**dict.fromkeys(("clang", "rocm", "gcc"), compiler), "amdhip": library}
     return Installed(toolkit, trees)
 
 
@@ -63,6 +65,7 @@ ROCM_KIT = Kit(
     },
     optional={
         "runtime": ("lib/libamdhip64.so", "lib/*-linux-gnu/libamdhip64.so"),
+        "compiler_library": ("lib/libhiprtc.so", "lib/*-linux-gnu/libhiprtc.so"),
         **_places(_OPTIONAL),
     },
     describe='"$clang" --version && cat "$header" && ls "$bitcode"',

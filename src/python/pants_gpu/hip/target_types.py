@@ -13,17 +13,17 @@ from pants_gpu.engine.target_types import (
     LibrarySourcesField,
     globs,
 )
-from pants_gpu.sources.languages import COMPILED_BY, HOST_SUFFIXES
+from pants_gpu.sources.languages import CAN_COMPILE, COMPILED_BY, HOST_SUFFIXES
 
 
 class HipSourcesField(LibrarySourcesField):
     family = "hip_library"
-    compiled_suffixes = COMPILED_BY["hip_library"]
-    default = globs(*compiled_suffixes, *HOST_SUFFIXES, *HEADER_SUFFIXES)
+    compiled_suffixes = CAN_COMPILE["hip_library"]
+    default = globs(*COMPILED_BY["hip_library"], *HOST_SUFFIXES, *HEADER_SUFFIXES)
     help = (
         "Code and headers, relative to the BUILD file. Each `.hip` and `.hip.cpp` file is "
-        "compiled. Unless `output` is `kernels`, so is each `.c`, `.cc` and `.cpp` file. Any other "
-        "can be included."
+        "compiled, as is each `.cu` file that is listed here and that no other includes. Unless "
+        "`output` is `kernels`, so is each `.c`, `.cc` and `.cpp` file. Any other can be included."
     )
 
 

@@ -6,7 +6,9 @@ compile 500 definitions, so those are in the stub, which only editors and type c
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from pathlib import Path
+from textwrap import indent
 
 from pants_gpu_runtime._manifest import (
     Function,
@@ -116,6 +118,25 @@ def _function_stub(function: Function) -> str:
     return f"{decorator}def {function['name']}({', '.join(parameters)}) -> {result}:\n{doc}"
 
 
+def _members(manifest: Manifest) -> Iterator[tuple[str, str]]:
+    """The whole name and the stub of each thing that a variant may have."""
+    for variable in manifest["variables"]:
+        comment = f"__{variable['space']}__ {variable['type']} {variable['demangled']}"
+        name = variable["name"].rpartition(".")[2]
+        yield variable["name"], f"{name}: _gpu.DeviceArray\n{_docstring(comment)}"
+    for choice in sorted(
+        {kernel["choice"] for kernel in manifest["kernels"] if "choice" in kernel}
+    ):
+        yield choice, f"{choice.rpartition('.')[2]}: _gpu.Choice\n"
+    for kernel in manifest["kernels"]:
+        variant, _, name = kernel["name"].rpartition(".")
+        parameters = [f"{p['name']}: {_annotation(p['layout'])}" for p in kernel["parameters"]]
+        lines = "".join(f"    {line},\n" for line in (*parameters, *_LAUNCH_PARAMETERS))
+        doc = _docstring(f"{_declaration(kernel)}\n\nFrom {kernel['source']}.", "    ")
+        decorators = "@_gpu.kernel\n" + ("@_b.staticmethod\n" if variant else "")
+        yield kernel["name"], f"{decorators}def {name}(\n{lines}) -> None:\n{doc}"
+
+
 def _stub(manifest: Manifest, summary: str, runtime: str) -> str:
     parts = [
         _HEADER + summary,
@@ -124,14 +145,11 @@ def _stub(manifest: Manifest, summary: str, runtime: str) -> str:
     ]
     parts += [f"{shader['name']}: _gpu.Shader\n" for shader in manifest.get("shaders", ())]
     parts += map(_function_stub, manifest.get("functions", ()))
-    for variable in manifest["variables"]:
-        comment = f"__{variable['space']}__ {variable['type']} {variable['demangled']}"
-        parts.append(f"{variable['name']}: _gpu.DeviceArray\n{_docstring(comment)}")
-    for kernel in manifest["kernels"]:
-        parameters = [f"{p['name']}: {_annotation(p['layout'])}" for p in kernel["parameters"]]
-        lines = "".join(f"    {line},\n" for line in (*parameters, *_LAUNCH_PARAMETERS))
-        doc = _docstring(f"{_declaration(kernel)}\n\nFrom {kernel['source']}.", "    ")
-        parts.append(f"@_gpu.kernel\ndef {kernel['name']}(\n{lines}) -> None:\n{doc}")
+    scopes: dict[str, list[str]] = {"": parts}
+    for name, text in _members(manifest):
+        scopes.setdefault(name.rpartition(".")[0], []).append(text)
+    for variant, texts in scopes.items():
+        parts += [f"class {variant}:\n" + indent("\n".join(texts), "    ")] if variant else []
     return "\n".join(parts)
 
 

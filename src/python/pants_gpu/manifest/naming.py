@@ -70,6 +70,17 @@ def _split(demangled: str) -> tuple[list[str], str, str]:
     return scopes, name, arguments
 
 
+def family_of(demangled: str) -> tuple[tuple[str, ...], str]:
+    """The scopes and the name, which a template's instances and overloads have in common."""
+    scopes, name, _ = _split(demangled)
+    return tuple(scopes), name
+
+
+def template_arguments(text: str) -> str:
+    """What is between the brackets of `scale<float, 4>`, demangled or as a person wrote it."""
+    return _split(text.strip())[2][1:-1]
+
+
 def python_names(entities: Sequence[Entity], taken: Collection[str]) -> list[str]:
     """Each gets its bare name if it can, then its namespace, parameter types and source too."""
     parts = [_split(entity.demangled) for entity in entities]

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 
 from pants_gpu.plan.model import (
     Artifact,
+    Evidence,
     Image,
     Step,
     Unit,
@@ -40,14 +41,8 @@ def linked_images(
         steps, code, usage = link(arch, [i for i in compiled["relocatable"] if i["arch"] == arch])
         file = f"{name}.{arch.replace(':', '_')}.{code['file'].split('.')[-1]}"
         checked = {"cubin": code} if file.endswith(".cubin") else {}
-        found = [
-            evidence(
-                each["source"],
-                arch,
-                each["reader"],
-                {**each["files"], "usage": usage, **checked},
-                each["mentions"],
-            )
+        found: list[Evidence] = [
+            {**each, "files": {**each["files"], "usage": usage, **checked}}
             for each in compiled["evidence"]
             if each["arch"] == arch
         ]

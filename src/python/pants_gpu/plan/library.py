@@ -12,6 +12,7 @@ from pants_gpu.errors import GpuBuildError
 from pants_gpu.plan.calling import CALLER_FILE, caller_step
 from pants_gpu.plan.compilers.gcc import GCC
 from pants_gpu.plan.dependencies import Dependency
+from pants_gpu.plan.embedding import embedded
 from pants_gpu.plan.extension import for_each_python, side_by_side
 from pants_gpu.plan.link import Link, Linked, link_host
 from pants_gpu.plan.link_flags import user_link
@@ -31,8 +32,9 @@ from pants_gpu.plan.model import (
 from pants_gpu.plan.names import mount, tree_of, unique
 from pants_gpu.plan.platforms.model import Platform, Request
 from pants_gpu.plan.registry import PLATFORMS
-from pants_gpu.plan.settings import Settings, as_linked, checked_settings
-from pants_gpu.plan.warnings import unused_settings
+from pants_gpu.plan.settings import Settings, as_linked, as_variant, checked_settings
+from pants_gpu.plan.variants import instances_of
+from pants_gpu.plan.warnings import unused_in_variant, unused_settings
 
 
 def settings_for(platform: Platform, label: str, fields: Mapping[str, object]) -> Settings:
@@ -76,6 +78,32 @@ def _for_its_compiler(request: Request, job: Job, unit: Unit) -> Unit:
         for each in unit["dependencies"]
     ]
     return {**unit, "dependencies": own}
+
+
+def _in_parts(job: Job, unit: Unit) -> list[Unit]:
+    """Whatever is linked would get all but the instances once from each part."""
+    if job["for_host"] or job["settings"]["rdc"] or not unit["instances"]:
+        return [unit]
+    return [
+        {**unit, "id": unit["id"] + (f".{at}" if at else ""), "instances": [text], "part": at}
+        for at, text in enumerate(unit["instances"])
+    ]
+
+
+def _job_of(job: Job, unit: Unit) -> Job:
+    if not unit["variant"]:
+        return job
+    return {**job, "settings": as_variant(job["settings"], unit["variant"])}
+
+
+def _compile(request: Request, job: Job, unit: Unit) -> Work:
+    made = _compiler(request, job, unit)["compile"](_job_of(job, unit), unit)
+    variant, part = unit["variant"], unit["part"]
+    return {
+        **made,
+        "images": [{**each, "variant": variant, "part": part} for each in made["images"]],
+        "evidence": [{**each, "variant": variant, "part": part} for each in made["evidence"]],
+    }
 
 
 def _jobs(request: Request) -> list[tuple[Job, list[Unit]]]:
@@ -152,17 +180,23 @@ def _plan(request: Request) -> Plan:
     ]
     compiled = merged(
         [
-            _compiler(request, its, unit)["compile"](its, unit)
+            _compile(request, its, part)
             for its, units in jobs
             for unit in units
+            for part in _in_parts(its, unit)
         ]
     )
     built = platform["link"](request["name"], job, compiled, archives)
     archs = _archs_in(built, job)
     compilers = [_compiler(request, job, unit) for unit in jobs[0][1]]
     warnings = unused_settings(job, compilers, request["libraries"][0]["settings"]["lto"])
+    for unit, compiler in zip(jobs[0][1], compilers):
+        warnings += unused_in_variant(job, unit["variant"], compiler) if unit["variant"] else []
     linked: Linked = {"work": built, "host": None, "shared": {}, "export": no_export()}
-    if job["for_host"] and (built["objects"] or archives):
+    if job["for_host"] and platform["embeds"]:
+        linked = embedded(request["label"], request["name"], built)
+        built = linked["work"]
+    elif job["for_host"] and (built["objects"] or archives):
         linked, more = _host_link(request, jobs, built, archives)
         built = linked["work"]
         warnings += more
@@ -181,6 +215,11 @@ def _plan(request: Request) -> Plan:
         "evidence": built["evidence"],
         "extras": built["extras"],
         "caller": output(callers[0], CALLER_FILE) if callers else None,
+        "instances": {
+            name: text
+            for its, _ in jobs
+            for name, text in instances_of(its["settings"]["instantiate"]).items()
+        },
         "device_linked": job["settings"]["rdc"] and not job["for_host"],
         "host": linked["host"],
         "shared": linked["shared"],
@@ -235,7 +274,7 @@ def editor_commands(request: Request, places: Mapping[str, str]) -> list[EditorC
             editor = _compiler(request, job, unit)["editor"]
             if editor and not tree_of(unit["source"]):
                 own = [_moved(each, places) for each in unit["dependencies"]]
-                arguments, dependencies = editor(job, {**unit, "dependencies": own})
+                arguments, dependencies = editor(_job_of(job, unit), {**unit, "dependencies": own})
                 trees = unique([tree for each in dependencies for tree in each["trees"]])
                 commands.append({"unit": unit, "arguments": arguments, "trees": trees})
     return commands

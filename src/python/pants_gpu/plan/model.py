@@ -24,11 +24,15 @@ class Unit(TypedDict):
 
     # Unique in a plan, and the stem of the unit's files. One source may be many units.
     id: str
+    # The id by which the build tool keeps its files. Only a later `part` has another's.
+    reads: str
     source: str
+    # Its name in the target's `variants`, or an empty string.
+    variant: str
     # Tells its private symbols from another source's.
     path_hash: str
-    # How many earlier units of the plan have the same source. It is in the hash too.
-    variant: int
+    # How many earlier units of the plan have that source and variant. It is in the hash too.
+    repeat: int
     # A shader's stage.
     kind: str
     defines: list[str]
@@ -42,10 +46,16 @@ class Unit(TypedDict):
     mentions: list[str]
     # The headers of requirements that it includes, and those of Python's that it may reach.
     outside: list[str]
-    # C++ that follows the source, and instantiates its templates.
-    instances: str
+    # C++ that follows the source, and instantiates its templates. Where the result allows it, each
+    # of these is compiled by itself, as the unit whose `part` is its index.
+    instances: list[str]
+    part: int
     # Those that its own includes call for.
     dependencies: list[Dependency]
+
+
+def hashed_text(source: str, variant: str) -> str:
+    return f"{source}\n{variant}" if variant else source
 
 
 def unit(
@@ -53,7 +63,8 @@ def unit(
     source: str,
     source_bytes: Sequence[int],
     *,
-    variant: int = 0,
+    variant: str = "",
+    repeat: int = 0,
     kind: str = "",
     defines: Sequence[str] = (),
     include_dirs: Sequence[str] = (),
@@ -61,17 +72,19 @@ def unit(
     shadows: bool = False,
     mentions: Sequence[str] = (),
     outside: Sequence[str] = (),
-    instances: str = "",
+    instances: Sequence[str] = (),
     dependencies: Sequence[Dependency] = (),
 ) -> Unit:
-    """`source_bytes` is the path in UTF-8, which Python and Starlark come by differently."""
+    """`source_bytes` is `hashed_text` in UTF-8, which Python and Starlark come by differently."""
     if not id or "/" in id:
         raise GpuBuildError(f"`{id}` cannot name the outputs of {source}.")
     return {
         "id": id,
+        "reads": id,
         "source": source,
-        "path_hash": path_hash([*source_bytes, *([variant] if variant else [])]),
         "variant": variant,
+        "path_hash": path_hash([*source_bytes, *([repeat] if repeat else [])]),
+        "repeat": repeat,
         "kind": kind,
         "defines": list(defines),
         "include_dirs": list(include_dirs),
@@ -79,7 +92,8 @@ def unit(
         "shadows": shadows,
         "mentions": list(mentions),
         "outside": list(outside),
-        "instances": instances,
+        "instances": list(instances),
+        "part": 0,
         "dependencies": list(dependencies),
     }
 
@@ -156,6 +170,10 @@ def step(
     }
 
 
+def arch_title(arch: str, variant: str) -> str:
+    return f"{arch} as {variant}" if variant else arch
+
+
 def output(made_by: Step, file: str) -> Artifact:
     if file != LOG and file not in made_by["outputs"]:
         raise GpuBuildError(f"The step {made_by['name']} does not make {file}.")
@@ -174,10 +192,20 @@ class Image(TypedDict):
     arch: str
     file: str
     artifact: Artifact
+    # Those of the unit. library.py sets them, so that a compiler need not.
+    variant: str
+    part: int
 
 
 def image(source: str, arch: str, file: str, artifact: Artifact) -> Image:
-    return {"source": source, "arch": arch, "file": file, "artifact": artifact}
+    return {
+        "source": source,
+        "arch": arch,
+        "file": file,
+        "artifact": artifact,
+        "variant": "",
+        "part": 0,
+    }
 
 
 class Evidence(TypedDict):
@@ -188,8 +216,10 @@ class Evidence(TypedDict):
     reader: str
     # By the names that the reader knows them by.
     files: dict[str, Artifact]
-    # Those of the unit.
+    # These three are the unit's.
     mentions: list[str]
+    variant: str
+    part: int
 
 
 def evidence(
@@ -201,6 +231,8 @@ def evidence(
         "reader": reader,
         "files": dict(files),
         "mentions": list(mentions),
+        "variant": "",
+        "part": 0,
     }
 
 
@@ -423,6 +455,8 @@ class Plan(TypedDict):
     extras: dict[str, Artifact]
     # The compiled caller, for a library whose kernels or functions Python calls.
     caller: Artifact | None
+    # The C++ of each of `instances_of`.
+    instances: dict[str, str]
     # Whether the images are linked from relocatable code.
     device_linked: bool
     host: Host | None

@@ -4,6 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+_LETTERS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_"
+_DIGITS = "0123456789"
+
+
+def is_identifier(text: str) -> bool:
+    return text != "" and text[0] in _LETTERS and text.strip(_LETTERS + _DIGITS) == ""
+
+
+def c_name(text: str) -> str:
+    """With one `_` for each run of other characters, since Starlark's are bytes."""
+    kept = "".join(text[i] if text[i] in _LETTERS + _DIGITS else " " for i in range(len(text)))
+    name = "_".join(part for part in kept.split(" ") if part)
+    return name if is_identifier(name) else "_" + name
+
 
 def unique(words: Sequence[str]) -> list[str]:
     return list({word: True for word in words})

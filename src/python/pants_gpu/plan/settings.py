@@ -7,7 +7,9 @@ from typing import TypedDict, cast
 
 from pants_gpu.errors import GpuBuildError
 from pants_gpu.plan.flags import Flags, Option, no_flags, route_flags
+from pants_gpu.plan.names import is_identifier
 from pants_gpu.plan.options.gcc import check_host_flags
+from pants_gpu.plan.variants import Variant, check_instantiate, checked_variants
 
 
 class Settings(TypedDict):
@@ -22,7 +24,7 @@ class Settings(TypedDict):
     flags: list[str]
     heavy: bool
     host_flags: list[str]
-    instantiate: dict[str, str]
+    instantiate: dict[str, str | list[str]]
     libraries: list[str]
     link_flags: list[str]
     linkage: str
@@ -39,6 +41,7 @@ class Settings(TypedDict):
     # Whether `std` is the target's own choice.
     has_std: bool
     target_env: str
+    variants: dict[str, Variant]
     warnings_as_errors: bool
     # No field. Bazel shows a compiler's words as they are, so their line numbers must be true.
     exact_lines: bool
@@ -69,6 +72,7 @@ DEFAULTS: Settings = {
     "std": "c++17",
     "has_std": False,
     "target_env": "vulkan1.0",
+    "variants": {},
     "warnings_as_errors": False,
     "exact_lines": False,
     "routed": no_flags(),
@@ -86,20 +90,40 @@ _CHOICES = {
     "target_env": ["vulkan1.0", "vulkan1.1", "vulkan1.2", "vulkan1.3", "vulkan1.4"],
 }
 
-_LETTERS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_"
-
-
-def _is_identifier(text: str) -> bool:
-    return text != "" and text[0] in _LETTERS and text.strip(_LETTERS + "0123456789") == ""
-
 
 def check_defines(label: str, field: str, defines: Sequence[str]) -> None:
     for define in defines:
-        if not _is_identifier(define.split("=")[0].split("(")[0]) or "\n" in define:
+        if not is_identifier(_macro(define)) or "\n" in define:
             raise GpuBuildError(
                 f"{label} has `{define}` in `{field}`.\n"
                 "Write NAME or NAME=value, on one line and without -D."
             )
+
+
+def _check_choices(label: str, values: Mapping[str, object]) -> None:
+    for field, choices in _CHOICES.items():
+        if values[field] not in choices:
+            raise GpuBuildError(
+                f"{label} has `{field}` set to `{values[field]}`.\n"
+                f"Use one of: {', '.join(choices)}."
+            )
+
+
+def _macro(define: str) -> str:
+    return define.split("=")[0].split("(")[0]
+
+
+def as_variant(settings: Settings, name: str) -> Settings:
+    """Those that one of `variants` is compiled with. Its macros replace the target's own."""
+    variant = settings["variants"][name]
+    replaced = [_macro(define) for define in variant["defines"]]
+    kept = [define for define in settings["defines"] if _macro(define) not in replaced]
+    return {
+        **settings,
+        "defines": kept + variant["defines"],
+        "optimization": variant["optimization"] or settings["optimization"],
+        "target_env": variant["target_env"] or settings["target_env"],
+    }
 
 
 def checked_settings(
@@ -107,12 +131,7 @@ def checked_settings(
 ) -> Settings:
     """`fields` may hold more than settings. One that is None has its default."""
     values = {**DEFAULTS, **{k: v for k, v in fields.items() if k in DEFAULTS and v is not None}}
-    for field, choices in _CHOICES.items():
-        if values[field] not in choices:
-            raise GpuBuildError(
-                f"{label} has `{field}` set to `{values[field]}`.\n"
-                f"Use one of: {', '.join(choices)}."
-            )
+    _check_choices(label, values)
     settings = cast(Settings, values)
     settings["rdc"] = settings["rdc"] or settings["lto"]
     settings["has_std"] = fields.get("std") is not None
@@ -120,13 +139,13 @@ def checked_settings(
     check_defines(label, "defines", settings["defines"])
     check_defines(label, "public_defines", settings["public_defines"])
     check_host_flags(label, settings["host_flags"], settings["link_flags"])
-    for name, expression in settings["instantiate"].items():
-        is_expression = expression.strip() and not any(c in expression for c in [";", "\n", "#"])
-        if not _is_identifier(name) or not is_expression:
-            raise GpuBuildError(
-                f"{label} has `{name}`: `{expression}` in `instantiate`.\n"
-                "Map a Python name to a C++ one, such as `scale_f32`: `scale<float>`."
-            )
+    check_instantiate(label, settings["instantiate"])
+    settable = ["optimization", "target_env"] if "target_env" in fields else []
+    settings["variants"] = checked_variants(label, settings["variants"], settable)
+    for name, variant in settings["variants"].items():
+        its = f"The variant `{name}` of {label}"
+        check_defines(its, "defines", variant["defines"])
+        _check_choices(its, {**as_variant(settings, name), "output": DEFAULTS["output"]})
     if settings["max_registers"] not in [None, *range(16, 256)]:
         raise GpuBuildError(
             f"{label} has `max_registers` set to {settings['max_registers']}.\n"
@@ -145,7 +164,7 @@ def checked_settings(
 def check_python_module(label: str, name: str) -> None:
     for part in name.split("."):
         plain = "".join(part[i] if part[i] <= "~" else "_" for i in range(len(part)))
-        if not _is_identifier(plain):
+        if not is_identifier(plain):
             raise GpuBuildError(
                 f"{label} has `python_module` set to `{name}`. "
                 "Use a dotted name, such as `my_package.kernels`."

@@ -79,3 +79,12 @@ def unused_settings(job: Job, compilers: Sequence[Compiler], asks_for_lto: bool)
         if word.startswith(("-I", "-isystem", "-iquote")) and not word.startswith("-I/"):
             warnings.append(f"`{word}` in `flags` brings in no file: use `include_dirs`.")
     return warnings + flags["warnings"]
+
+
+def unused_in_variant(job: Job, name: str, compiler: Compiler) -> list[str]:
+    given = cast("dict[str, object]", job["settings"]["variants"][name])
+    return [
+        f"`{field}` in the variant `{name}` has no effect: {compiler['name']} does not take it."
+        for field in given
+        if given[field] and field not in ["source", *compiler["takes"]]
+    ]

@@ -124,17 +124,24 @@ def merged(logs: Iterable[StepLog]) -> str:
     return "\n".join(dict.fromkeys(message for log in logs for message in _messages(log.text)))
 
 
+def _first(names: Sequence[str]) -> str:
+    """A source may have thousands of variants."""
+    return ", ".join(names[:16]) + (f" and {len(names) - 16} more" if len(names) > 16 else "")
+
+
 def failure_report(label: str, logs: Sequence[StepLog]) -> str:
     archs: dict[str, dict[str, None]] = {}
     for log in logs:
         archs.setdefault(log.source, {})[log.arch] = None
     lines = [
-        f"{label} failed to {f'compile {source}' if source else 'link'} for {', '.join(names)}."
+        f"{label} failed to {f'compile {source}' if source else 'link'} for {_first(list(names))}."
         for source, names in archs.items()
     ]
     text = merged(logs)
     lines += ["", text] if text else []
-    if re.search(r"nvlink.*Undefined reference|Unresolved extern", text):
+    if re.search(
+        r"nvlink.*Undefined reference|Unresolved extern|lld: error: undefined hidden", text
+    ):
         lines.append(
             "\nFor device code to cross sources, each of their targets must set `rdc=True`."
         )

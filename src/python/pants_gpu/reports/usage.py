@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from pants_gpu.errors import GpuBuildError
+from pants_gpu_runtime._images import LINKED, unit_of
 from pants_gpu_runtime._manifest import (
     Manifest,
 )
@@ -28,9 +29,9 @@ def _measures(used: Mapping[str, int]) -> dict[str, int | None]:
 
 def usage_rows(label: str, manifest: Manifest, sizes: Mapping[str, int]) -> list[Row]:
     """`sizes` are by file name. A shader or a host library has only a size."""
-    files = {(image["source"], image["arch"]): image["file"] for image in manifest["images"]}
+    files = {(unit_of(image), image["arch"]): image["file"] for image in manifest["images"]}
     entries = [
-        (kernel["name"], arch, used, files.get((kernel["source"], arch)) or files["", arch])
+        (kernel["name"], arch, used, files.get((unit_of(kernel), arch)) or files[LINKED, arch])
         for kernel in manifest["kernels"]
         for arch, used in kernel["archs"].items()
     ]

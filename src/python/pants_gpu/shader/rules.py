@@ -1,15 +1,24 @@
-"""Tells the engine which toolchain `[shader]` asks for, and whether Metal can be built here."""
+"""Tells the engine of `[shader]`'s toolchain, of Metal's, and of what C includes and links."""
 
 from __future__ import annotations
 
+import posixpath
+
+from pants.engine.fs import CreateDigest, FileContent, FileEntry
 from pants.engine.rules import Rule, collect_rules
 from pants.engine.unions import UnionRule
 from pants.util.frozendict import FrozenDict
 
-from pants_gpu.compat import implicitly, rule
+from pants_gpu.compat import create_digest, implicitly, rule
 from pants_gpu.engine.backend import Backend, PlatformChoice
+from pants_gpu.engine.bundle import BundleRequest, bundle_of
+from pants_gpu.engine.embedding import Embedded, EmbeddedRequest, embedded_header
+from pants_gpu.engine.preparing import plan_for
+from pants_gpu.engine.steps import files_by_path
+from pants_gpu.engine.target_types import output_name
 from pants_gpu.engine.units import UnitsRequest, library_units
 from pants_gpu.errors import GpuBuildError
+from pants_gpu.plan.embedding import archive_file, header_file
 from pants_gpu.shader import metal
 from pants_gpu.shader.metal import NamedRequest, find_metal, is_named
 from pants_gpu.shader.subsystem import ShaderSubsystem
@@ -53,10 +62,33 @@ async def choose_for_shaders(request: ShaderBackend) -> PlatformChoice:
     return PlatformChoice("shader", skipped=sources, note=note)
 
 
+class EmbedShaders(EmbeddedRequest):
+    pass
+
+
+@rule
+async def embed_shaders(request: EmbedShaders) -> Embedded:
+    target, header = request.target, embedded_header(request.target)
+    name = output_name(target.address)
+    assert header
+    file: FileContent | FileEntry
+    if request.wants_archive:
+        bundle = await bundle_of(BundleRequest(target, complete=True))
+        archive = (await files_by_path(bundle.digest))[archive_file(name)]
+        path = posixpath.join(posixpath.dirname(header), archive.path)
+        file = FileEntry(path, archive.file_digest)
+    else:
+        text = (await plan_for(target)).read()["export"]["texts"][header_file(name)]
+        file = FileContent(header, text.encode())
+    digest = await create_digest(CreateDigest([file]))
+    return Embedded((await files_by_path(digest))[file.path], digest)
+
+
 def rules() -> list[Rule | UnionRule]:
     return [
         *collect_rules(),
         *metal.rules(),
         UnionRule(Backend, ShaderBackend),
+        UnionRule(EmbeddedRequest, EmbedShaders),
         UnionRule(LockableToolchain, ShaderLockable),
     ]

@@ -8,6 +8,7 @@ from pants_gpu.engine.target_types import (
     HEADER_SUFFIXES,
     LIBRARY_FIELDS,
     LibrarySourcesField,
+    OutputField,
     globs,
 )
 from pants_gpu.sources.languages import COMPILED_BY
@@ -19,10 +20,18 @@ class ShaderSourcesField(LibrarySourcesField):
     default = globs(*compiled_suffixes, *HEADER_SUFFIXES, ".hlsli")
     # A program often has `x.vert` beside `x.frag`.
     outputs_keep_suffix = True
+    embeds = True
     help = (
         "Shaders and headers, relative to the BUILD file. A GLSL or HLSL shader's stage comes "
         "from its name (`x.comp`, `x.frag.hlsl`) or from `#pragma shader_stage`. A `.glsl` or "
         "`.hlsl` file with no stage and no `main` is a header."
+    )
+
+
+class ShaderOutputField(OutputField):
+    help = (
+        "`kernels` is a Python module. `static` is an archive of the SPIR-V, which C or C++ links "
+        "by including `<name>.h`."
     )
 
 
@@ -47,6 +56,7 @@ class ShaderLibraryTarget(Target):
     core_fields = (
         *LIBRARY_FIELDS,
         ShaderSourcesField,
+        ShaderOutputField,
         TargetEnvField,
         MetalStdField,
         MacosVersionMinField,

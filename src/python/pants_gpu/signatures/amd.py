@@ -10,6 +10,7 @@ import re
 from collections.abc import Collection, Mapping
 
 from pants_gpu.errors import GpuBuildError
+from pants_gpu.plan.variants import list_of
 from pants_gpu.signatures import layouts
 from pants_gpu.signatures.debug_types import LlvmTypes
 from pants_gpu.signatures.model import (
@@ -111,7 +112,8 @@ def hip_facts(source: str, outputs: Mapping[str, bytes], mentions: Collection[st
         )
     for name in (name for name, symbol in instances if symbol not in scopes):
         raise GpuBuildError(
-            f"`instantiate` names `{name}`, which is not a kernel. Name a __global__ function."
+            f"`instantiate` names `{list_of(name) or name}`, which is not a kernel. "
+            "Name a __global__ function."
         )
     variables: list[FoundVariable] = []
     exported = set(re.findall(r" OBJECT +\w+ +\w+ +\d+ (\w+)$", notes, re.MULTILINE))

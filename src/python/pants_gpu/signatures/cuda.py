@@ -14,6 +14,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from pants_gpu.errors import GpuBuildError
+from pants_gpu.plan.variants import list_of
 from pants_gpu.signatures import layouts
 from pants_gpu.signatures.cdecl import (
     CType,
@@ -172,7 +173,8 @@ def _check_instances(device: _DeviceFile, kernels: Collection[str]) -> None:
     for name, symbol in _INSTANCE.findall(device.text):
         if symbol not in kernels:
             raise GpuBuildError(
-                f"`instantiate` names `{name}`, which is not a kernel. Name a __global__ function."
+                f"`instantiate` names `{list_of(name) or name}`, which is not a kernel. "
+                "Name a __global__ function."
             )
 
 

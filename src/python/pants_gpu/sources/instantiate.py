@@ -5,9 +5,14 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping, Sequence
 
+from pants_gpu.plan.variants import list_of
 from pants_gpu.sources.includes import strip_comments
 
 _WORD = re.compile(r"[A-Za-z_]\w*")
+# A declaration that ends before any bracket opens is a variable's.
+_VARIABLE = re.compile(r"__(?:device|constant|managed)__[^(){};#]*[;=]")
+# How many of a list's instances are compiled together. Each such part parses the source again.
+_PART = 32
 
 
 def place_instances(
@@ -41,7 +46,21 @@ def place_instances(
 def instance_lines(instances: Mapping[str, str]) -> str:
     """The C++ that follows a source. An error in it is blamed on the name in the BUILD file."""
     return "".join(
-        f'#line 1 "instantiate[{name}]"\n'
+        f'#line 1 "instantiate[{list_of(name) or name}]"\n'
         f'extern "C" __device__ void* const pants_gpu_instance_{name} = (void*)&{expression};\n'
         for name, expression in sorted(instances.items())
     )
+
+
+def has_variables(content: bytes) -> bool:
+    """Whether it plainly has one on the GPU. Each part would get a copy of its own."""
+    return bool(_VARIABLE.search(re.sub(r"\bconstexpr\b", "(", strip_comments(content))))
+
+
+def instance_parts(instances: Mapping[str, str], may_split: bool) -> tuple[str, ...]:
+    """A unit's `instances`. Adding to the end of a source's only list changes just the last."""
+    listed = [name for name in instances if may_split and list_of(name)]
+    listed.sort(key=lambda name: (list_of(name), int(name.partition("_")[0])))
+    later = [listed[start : start + _PART] for start in range(_PART, len(listed), _PART)]
+    parts = [set(instances).difference(*later), *later]
+    return tuple(instance_lines({name: instances[name] for name in p}) for p in parts if p)

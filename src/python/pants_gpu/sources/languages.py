@@ -11,12 +11,19 @@ from pants_gpu.sources.includes import strip_comments
 
 HOST_SUFFIXES = tuple(GCC["suffixes"])
 
-# The target that compiles each ending of GPU code.
-COMPILED_BY = {
+# The endings of GPU code that each target can compile.
+CAN_COMPILE = {
     platform["alias"]: tuple(
         suffix for each in platform["compilers"] if each is not GCC for suffix in each["suffixes"]
     )
     for platform in PLATFORMS.values()
+}
+
+# The target that each of them belongs to, which is the first.
+_OWNERS = {suffix: alias for alias in reversed(CAN_COMPILE) for suffix in CAN_COMPILE[alias]}
+COMPILED_BY = {
+    alias: tuple(suffix for suffix in suffixes if _OWNERS[suffix] == alias)
+    for alias, suffixes in CAN_COMPILE.items()
 }
 
 C_FAMILY_SUFFIXES = tuple(

@@ -36,6 +36,8 @@ _WELL_KNOWN = {
     "zlib": ("zlib", "zlib.h"),
     "zstd": ("zstd", "zstd.h"),
 }
+# The channel has none of these.
+_OF_ROCM = ("hipblas/", "hipblas-common/", "hipcub/", "hipfft/", "hiprand/", "rocblas/", "rocprim/")
 
 
 @lru_cache(maxsize=4096)
@@ -68,6 +70,11 @@ def remedy_for(header: str) -> str | None:
                 f'Add `native_requirement(name="{name}", wheel="{name}==<version>")` to a BUILD '
                 "file, and run `pants gpu-lock`."
             )
+    if header.startswith(_OF_ROCM):
+        return (
+            f'Add `native_requirement(name="{header.partition("/")[0]}", url=..., sha256=...)` to '
+            "a BUILD file, with that library's `-dev` package for ROCm 6, as a `.deb`."
+        )
     for name, (package, prefixes) in _WELL_KNOWN.items():
         if header.startswith(tuple(prefixes.split())):
             return (

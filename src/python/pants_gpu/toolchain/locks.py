@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from glob import escape
-from pathlib import Path
 
 from pants.engine.fs import PathGlobs
 from pants.engine.platform import Platform
@@ -13,11 +12,12 @@ from pants.engine.rules import Rule, collect_rules
 from pants_gpu.compat import get_digest_contents, path_globs_to_digest, rule
 from pants_gpu.errors import GpuBuildError
 from pants_gpu.fetch.lock import Lock, parse_lock
-from pants_gpu.fetch.recipes import tree_source
+from pants_gpu.fetch.recipes import SHIPPED, open_lock, tree_source
+from pants_gpu.plan.packages.model import present_version
+from pants_gpu.plan.registry import TOOLCHAINS
 from pants_gpu.toolchain import trees
 from pants_gpu.toolchain.trees import TreeRequest
 
-_SHIPPED = Path(__file__).parents[1] / "locks"
 CONDA_PLATFORMS = {
     Platform.linux_x86_64: "linux-64",
     Platform.linux_arm64: "linux-aarch64",
@@ -38,9 +38,11 @@ class LockRequest:
 @rule
 async def load_lock(request: LockRequest) -> Lock:
     scope, version = request.toolchain, request.version
+    if scope in TOOLCHAINS:
+        version = present_version(TOOLCHAINS[scope], version)
     write_one = f"run `pants gpu-lock --toolchain={scope}`"
     if request.lockfile is None:
-        shipped = {p.stem.rpartition("-")[2]: p for p in sorted(_SHIPPED.glob(f"{scope}-*.toml"))}
+        shipped = {p.stem.rpartition("-")[2]: p for p in sorted(SHIPPED.glob(f"{scope}-*.toml"))}
         if not shipped:
             raise GpuBuildError(
                 f"The plugin has no lock for {scope}.\n"
@@ -60,7 +62,7 @@ async def load_lock(request: LockRequest) -> Lock:
             f"`[{scope}].lockfile` is {request.lockfile}, which does not exist.\n"
             f"To write it, {write_one}."
         )
-    lock = parse_lock(files[0].content, request.lockfile)
+    lock = open_lock(scope, files[0].content, request.lockfile)
     if lock.version != version:
         raise GpuBuildError(
             f"{request.lockfile} locks version {lock.version}, and `[{scope}].version` is "

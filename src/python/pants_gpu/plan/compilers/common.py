@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 
 from pants_gpu.plan.dependencies import Dependency
-from pants_gpu.plan.model import Artifact, Job, Step, Unit, step
+from pants_gpu.plan.model import Artifact, Job, Step, Unit, arch_title, step
 from pants_gpu.plan.names import mounts, tree_of, unique
 from pants_gpu.plan.settings import Settings
 
@@ -46,13 +46,13 @@ def unit_step(
     return step(
         f"{unit['id']}/{first}.{stage}",
         unit["source"],
-        arch,
+        arch_title(arch, unit["variant"]),
         stage,
         commands,
         outputs,
         tools,
         # A source that comes with a requirement is in that one's tree.
-        reads=unit["id"] if reads and not tree_of(unit["source"]) else "",
+        reads=unit["reads"] if reads and not tree_of(unit["source"]) else "",
         inputs=inputs,
         files=files,
         env=env,
@@ -98,7 +98,7 @@ def main_file(unit: Unit, wrapper: str) -> tuple[str, dict[str, str]]:
     """What a compiler is given, and the files to write: a `wrapper`, if instances must follow."""
     if not unit["instances"]:
         return as_argument(unit["source"]), {}
-    return wrapper, {wrapper: f'#include "{unit["source"]}"\n{unit["instances"]}'}
+    return wrapper, {wrapper: f'#include "{unit["source"]}"\n' + "".join(unit["instances"])}
 
 
 def given_to_gcc(settings: Settings) -> list[str]:

@@ -149,7 +149,7 @@ def _editor(job: Job, unit: Unit) -> tuple[list[str], list[Dependency]]:
 
 HIP_CLANG = compiler(
     "hip_clang",
-    [".hip", ".hip.cpp"],
+    [".hip", ".hip.cpp", ".cu"],
     _compile,
     takes=["defines", "fast_math", "optimization", "std"],
     options=CLANG_OPTIONS,

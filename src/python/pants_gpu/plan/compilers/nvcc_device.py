@@ -24,7 +24,7 @@ def _plain(path: str) -> str:
 def naming(job: Job, unit: Unit) -> list[str]:
     """Private symbols are otherwise named after the absolute path and the process id."""
     name = _plain(unit["source"])
-    if name != unit["source"] or unit["variant"]:
+    if name != unit["source"] or unit["variant"] or unit["repeat"]:
         name = f"{unit['path_hash']}/{name}"
     flags = [f"-Xcudafe=--orig_src_path_name={name},--orig_src_file_name={name}"]
     seeded = [int(part) for part in job["toolkit"]["version"].split(".")[:2]] >= [12, 9]

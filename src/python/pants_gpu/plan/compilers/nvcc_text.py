@@ -86,8 +86,9 @@ def _prelude(job: Job, unit: Unit, side: str) -> Step | None:
     words += code_flags(settings) if side == HOST else []
     virtuals = [] if side == HOST else [side]
     sharers = [job["id"], *(each["name"] for each in unit["dependencies"])]
+    owner = unit["reads"] if unit["defines"] or unit["variant"] else "+".join(sharers)
     return step(
-        f"{unit['id'] if unit['defines'] else '+'.join(sharers)}/{side.replace(' ', '-')}.prelude",
+        f"{owner}/{side.replace(' ', '-')}.prelude",
         "CUDA's headers",
         side,
         "prelude",

@@ -10,7 +10,15 @@ from pants_gpu.plan.flags import AS_IT_IS, NOTHING, VALUE, WORDS, option
 _OTHER = "Remove it: it would make something other than the library."
 _NO_FILES = "a build keeps no files but the library's."
 
+# For both vendors. To a plan, `cu` is the language of a platform's first compiler.
+HIP_LANGUAGE = option(
+    "-x --x",
+    VALUE,
+    by_value={"hip": {"language": ["cu"]}, **{n: {"language": ["{}"]} for n in ["cu", "c++", "c"]}},
+)
+
 CLANG_OPTIONS = [
+    HIP_LANGUAGE,
     option("--offload-arch", VALUE, field="archs"),
     option("-mcpu", VALUE, field="archs"),
     option("-I*", VALUE, field="include_dirs"),
@@ -22,7 +30,6 @@ CLANG_OPTIONS = [
     option("-g", field="debug_info"),
     option("-std", VALUE, field="std"),
     option("--rocm-path -cuid -o --output", VALUE, refused="Remove it."),
-    option("-x", VALUE, refused="Remove it."),
     option("-E -S -M -MM -fsyntax-only -### --help --version -emit-llvm", refused=_OTHER),
     option("--offload-device-only --offload-host-only --cuda-host-only", refused=_OTHER),
     option(

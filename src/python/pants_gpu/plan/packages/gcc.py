@@ -1,6 +1,7 @@
 """GCC, binutils and awk as conda-forge packs them. CUDA's and ROCm's toolchains both hold them.
 
-GCC's shared libraries, which few builds link, have a small lock of their own.
+GCC's shared libraries, which few builds link, have a small lock of their own. So has the assembler
+that puts shaders in an archive.
 """
 
 from __future__ import annotations
@@ -45,6 +46,7 @@ def _solves(version: str, platform: str) -> list[Solve]:
     return [
         solve("cxx", ["libstdcxx-ng=" + version], ["libstdcxx-ng"]),
         solve("gomp", ["libgomp"], ["libgomp"]),
+        solve("binutils", ["binutils_impl_" + platform], ["binutils_impl_*", "zstd", "libzlib"]),
     ]
 
 
@@ -57,6 +59,9 @@ GNU = toolchain(
     {
         "cxx": tree("cxx", "the C++ runtime of GCC {}", {"keep": ["lib/libstdc++.so*"]}),
         "gomp": tree("gomp", "OpenMP's runtime", {"keep": ["lib/libgomp.so*"]}),
+        "binutils": tree(
+            "binutils", "an assembler", {"keep": ["*bin/*as", "*bin/*ar", "lib/*.so*"]}
+        ),
     },
 )
 

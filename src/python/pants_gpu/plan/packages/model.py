@@ -36,8 +36,8 @@ class Files(TypedDict, total=False):
     drop: list[str]
     # The text of programs to add, by directory and name.
     scripts: dict[str, dict[str, str]]
-    # Where to write the header that the tree's one library carries, in that library's place.
-    embedded_header: str
+    # The new path of each directory that is not to stay where its package has it.
+    move: dict[str, str]
     # A file that must be there.
     expect: str
 
@@ -76,6 +76,10 @@ class Toolchain(TypedDict):
     trees: dict[str, Tree]
     # For a lock's version and architectures, and whether the machine is ARM.
     toolkit: Callable[[str, list[str], bool], Toolkit]
+    # The present name of each version that an earlier release called otherwise.
+    renamed: dict[str, str]
+    # The components that an earlier release's locks lack. They get those of the default lock.
+    added: list[str]
 
 
 def bare_toolkit(version: str, archs: list[str], is_arm: bool) -> Toolkit:
@@ -89,6 +93,9 @@ def toolchain(
     solves: Callable[[str, str], list[Solve]],
     trees: Mapping[str, Tree],
     toolkit: Callable[[str, list[str], bool], Toolkit] = bare_toolkit,
+    *,
+    renamed: Mapping[str, str] | None = None,
+    added: Sequence[str] = (),
 ) -> Toolchain:
     solved = [each["component"] for each in solves(version, "linux-64")]
     for name, each in trees.items():
@@ -101,7 +108,13 @@ def toolchain(
         "solves": solves,
         "trees": dict(trees),
         "toolkit": toolkit,
+        "renamed": dict(renamed or {}),
+        "added": list(added),
     }
+
+
+def present_version(chain: Toolchain, version: str) -> str:
+    return chain["renamed"].get(version, version)
 
 
 def tree_owners(chains: Sequence[Toolchain]) -> dict[str, str]:

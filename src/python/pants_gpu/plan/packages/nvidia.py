@@ -213,7 +213,7 @@ NVIDIA_LIBRARIES = {
     ),
     "nvrtc": _library(
         "nvrtc",
-        ["nvrtc.h"],
+        ["nvrtc.h", "hip/hiprtc.h"],
         "^nvrtc[A-Z]",
         ["libnvrtc.so.{}"],
         "nvidia-cuda-nvrtc",

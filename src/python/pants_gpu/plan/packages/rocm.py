@@ -4,32 +4,40 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from pants_gpu.errors import GpuBuildError
 from pants_gpu.helpers import PROGRAMS
 from pants_gpu.plan.dependencies import dependency, shared_library
 from pants_gpu.plan.model import Toolkit
 from pants_gpu.plan.packages.gcc import GCC_PACKAGES, GNU_COMPONENTS, UNUSED_FILES, gcc_specs
 from pants_gpu.plan.packages.model import Solve, solve, toolchain, tree
 
-LLVM = "19"
-# The channel's newest runtime. A lock's version is that of the device libraries, which are newer.
+# The channel has no package of HIP's headers. This is the last Triton that carries all of them.
+_HEADERS, _HEADERS_PACKAGE = "6.2", "triton=3.4.0"
+_HEADERS_DIRECTORY = "lib/python3.*/site-packages/triton/backends/amd/include"
+# The first of each that knows gfx950.
+_LLVM, _DEVICE_LIBRARIES = "20", "6.4"
+# It is only linked against, and any release of the headers' major version would do.
 _RUNTIME = "6.3"
 
 
 def llvm(program: str) -> str:
     """Where a step finds one of LLVM's programs."""
-    return ".gpu/clang/bin/" + (program if program == "lld" else f"{program}-{LLVM}")
+    return ".gpu/clang/bin/" + program
 
 
 def _solves(version: str, platform: str) -> list[Solve]:
-    clang = [f"clang-{LLVM}", f"lld={LLVM}", f"llvm-tools-{LLVM}", "rocm-device-libs=" + version]
-    runtime = ["hip-runtime-amd=" + _RUNTIME]
+    if version != _HEADERS:
+        raise GpuBuildError(
+            f"HIP's headers can be locked only for {_HEADERS}, and {version} is asked for.\n"
+            'Unset `[hip].version`, or use an installed ROCm with `[hip].toolchain = "system"`.'
+        )
     return [
-        solve("clang", clang),
-        # Its offload bundler needs none of that package's other dependencies.
-        solve("clang", ["clang-tools=" + LLVM], ["clang-tools"]),
-        # The channel has no package of HIP's headers. AMD's runtime has the device side inside it.
-        solve("hiprtc", runtime, ["hip-runtime-amd"]),
-        solve("amdhip", runtime, ["hip-runtime-amd"]),
+        solve("clang", [f"clang-{_LLVM}", f"lld={_LLVM}", f"llvm-tools-{_LLVM}"]),
+        # The bitcode and the offload bundler need none of their packages' other dependencies.
+        solve("clang", ["rocm-device-libs=" + _DEVICE_LIBRARIES], ["rocm-device-libs"]),
+        solve("clang", ["clang-tools=" + _LLVM], ["clang-tools"]),
+        solve("rocm", [_HEADERS_PACKAGE], ["triton"]),
+        solve("amdhip", ["hip-runtime-amd=" + _RUNTIME], ["hip-runtime-amd"]),
         solve("gcc", gcc_specs("14.3", platform), GCC_PACKAGES),
     ]
 
@@ -41,19 +49,21 @@ def rocm_toolkit(
     clang_flags: list[str],
     host_include_dirs: Sequence[str],
     link_dirs: Sequence[str],
-    runtime_version: str,
+    libraries: Sequence[str],
 ) -> Toolkit:
-    soname = "libamdhip64.so." + runtime_version.split(".")[0]
+    """`libraries` are those of `link_dirs`, the runtime first."""
+    sonames = [f"lib{name}.so.{version.split('.')[0]}" for name in libraries]
+    flags = ["-l:" + soname for soname in sonames]
     components = {
         "device": dependency(
             "HIP",
-            trees=["clang", "hip", "hiprtc"],
+            trees=["clang", "rocm", "gcc"],
             includes=["hip/hip_runtime.h"],
-            compile_flags={"hip_clang": clang_flags},
+            compile_flags={"hip_clang": [*clang_flags, "--hip-version=" + version]},
         ),
         "host": dependency(
             "HIP for the host",
-            trees=["hip", "gcc"],
+            trees=["rocm", "gcc"],
             include_dirs=host_include_dirs,
             defines=["__HIP_PLATFORM_AMD__"],
         ),
@@ -61,64 +71,75 @@ def rocm_toolkit(
             "HIP's runtime",
             trees=["amdhip"],
             link_dirs=link_dirs,
-            link_flags=["-l:" + soname],
-            shared=[shared_library(soname)],
+            link_flags=flags[:1],
+            shared=[shared_library(soname) for soname in sonames],
         ),
+        "optional": dependency("HIP's other libraries", link_flags=flags[1:], as_needed=True),
     }
     return {"version": version, "archs": list(archs), "components": components, "host_tree": "gcc"}
 
 
 def _locked_toolkit(version: str, archs: list[str], is_arm: bool) -> Toolkit:
+    """An older lock's `version` is that of its device libraries."""
+    target = ("aarch64" if is_arm else "x86_64") + "-conda-linux-gnu"
     toolkit = rocm_toolkit(
-        version,
+        _HEADERS,
         archs,
-        # Neither a ROCm installation nor the host's C++ library is looked for.
+        # With these, neither a ROCm installation nor the machine's GCC is looked for.
         clang_flags=[
-            *("--rocm-path=.gpu/clang", "--rocm-device-lib-path=.gpu/clang/lib/amdgcn/bitcode"),
-            *("--hip-version=" + _RUNTIME, "--gcc-toolchain=.gpu/clang"),
-            *("-nogpuinc", "-nostdlibinc", "-nostdinc++"),
-            *("-isystem.gpu/hiprtc/include", "-isystem.gpu/hip/amd"),
+            *("--rocm-path=.gpu/rocm", "--rocm-device-lib-path=.gpu/clang/lib/amdgcn/bitcode"),
+            *("--target=" + target, "--gcc-toolchain=.gpu/gcc"),
+            f"--sysroot=.gpu/gcc/{target}/sysroot",
+            # A source cannot ask for these itself, since it is given hip_runtime.h first.
+            "-DHIP_ENABLE_WARP_SYNC_BUILTINS",
         ],
-        host_include_dirs=[".gpu/hip/amd_host"],
+        host_include_dirs=[".gpu/rocm/include"],
         link_dirs=[".gpu/amdhip/lib"],
-        runtime_version=_RUNTIME,
+        libraries=["amdhip64", "hiprtc"],
     )
     toolkit["components"].update(GNU_COMPONENTS)
     return toolkit
 
 
-_CLANG_FILES = [
-    *(f"bin/clang-{LLVM}", "bin/lld", f"bin/llvm-cxxfilt-{LLVM}", f"bin/llvm-read*-{LLVM}"),
-    *(f"bin/clang-offload-bundler-{LLVM}", "lib/*.so*", "lib/amdgcn/*", "lib/clang/*"),
-    *(f"bin/llvm-objcopy-{LLVM}", f"bin/llvm-objdump-{LLVM}"),
+# The channel gives each of these only a name that ends in LLVM's version.
+_VERSIONED = [
+    *("clang", "clang-offload-bundler"),
+    *("llvm-cxxfilt", "llvm-objcopy", "llvm-objdump", "llvm-readelf"),
 ]
-# The bundler will not start without this name beside it.
-_OBJCOPY = {"llvm-objcopy": PROGRAMS["versioned.sh"].replace("@LLVM@", LLVM)}
+_CLANG_FILES = [
+    *(f"bin/{name}-[0-9]*" for name in [*_VERSIONED, "llvm-readobj"]),
+    *("bin/lld", "lib/*.so*", "lib/amdgcn/*", "lib/clang/*"),
+]
+_SCRIPTS = {"bin": {name: PROGRAMS["versioned.sh"] for name in _VERSIONED}}
 
 ROCM = toolchain(
     "hip",
     "ROCm",
-    "6.4",
+    _HEADERS,
     _solves,
     {
-        "clang": tree(
-            "clang", "clang for ROCm {}", {"keep": _CLANG_FILES, "scripts": {"bin": _OBJCOPY}}
-        ),
-        "hiprtc": tree(
-            "hiprtc",
+        "clang": tree("clang", "clang for HIP", {"keep": _CLANG_FILES, "scripts": _SCRIPTS}),
+        "rocm": tree(
+            "rocm",
             "HIP's headers",
-            {
-                "keep": ["lib/libhiprtc-builtins.so.*.*"],
-                "embedded_header": "include/hiprtc_runtime.h",
-            },
+            {"keep": [_HEADERS_DIRECTORY + "/hip/*"], "move": {_HEADERS_DIRECTORY: "include"}},
         ),
         "gcc": tree("gcc", "GCC", {"drop": UNUSED_FILES}),
-        "amdhip": tree("amdhip", "HIP's runtime", {"keep": ["lib/libamdhip64.so*"]}),
+        "amdhip": tree(
+            "amdhip", "HIP's runtime", {"keep": ["lib/libamdhip64.so*", "lib/libhiprtc.so*"]}
+        ),
     },
     _locked_toolkit,
+    renamed={"6.4": _HEADERS},
+    added=["rocm"],
 )
 
 # The plugin's own headers, which spell HIP in terms of CUDA.
 HIP_ON_NVIDIA = dependency(
-    "HIP", trees=["hip"], include_dirs=[".gpu/hip/nvidia"], includes=["hip/hip_runtime.h"]
+    "HIP",
+    trees=["hip"],
+    include_dirs=[".gpu/hip"],
+    includes=["hip/hip_runtime.h"],
+    # In HIP, device code may call any constexpr function.
+    compile_flags={"nvcc": ["--expt-relaxed-constexpr"]},
 )

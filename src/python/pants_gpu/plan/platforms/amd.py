@@ -142,10 +142,13 @@ AMD_PLATFORM: Platform = {
     "archs": _archs,
     "release": lambda request: request["toolkit"]["version"],
     "dependencies": lambda request, settings: [],
-    "runtime": lambda request: [request["toolkit"]["components"]["runtime"]],
+    "runtime": lambda request: [
+        request["toolkit"]["components"][name] for name in ["optional", "runtime"]
+    ],
     "host_trees": {},
     "library": None,
     "link": _link,
+    "embeds": False,
     "demangler": tool([llvm("llvm-cxxfilt")]),
     "disassembler": tool([llvm("llvm-objdump"), "--disassemble"]),
 }

@@ -24,6 +24,7 @@ from pants_gpu.plan.model import (
     tool,
 )
 from pants_gpu.plan.names import mounts
+from pants_gpu.plan.options.clang import HIP_LANGUAGE
 from pants_gpu.plan.packages.cuda import cuda_runtime, included_library, nvidia_library
 from pants_gpu.plan.packages.gcc import LIBC
 from pants_gpu.plan.packages.nvidia import libraries_of
@@ -57,6 +58,12 @@ def _runtime(request: Request) -> list[Dependency]:
     if request["host_only"]:
         return [LIBC]
     return cuda_runtime([each["settings"] for each in request["libraries"]], request["toolkit"])
+
+
+def _hip_runtime(request: Request) -> list[Dependency]:
+    """HIP's modules and contexts are the driver's, in CUDA."""
+    driver = [] if request["host_only"] else [included_library(request["toolkit"], "driver")]
+    return driver + _runtime(request)
 
 
 def _link_step(
@@ -153,6 +160,7 @@ CUDA_PLATFORM: Platform = {
     "host_trees": {"cuda": "cuda-gcc"},
     "library": included_library,
     "link": _link,
+    "embeds": False,
     "demangler": tool([".gpu/cuda/bin/c++filt", "--no-recurse-limit"]),
     "disassembler": tool([".gpu/nvdisasm/bin/nvdisasm", "--print-code"]),
 }
@@ -160,6 +168,10 @@ CUDA_PLATFORM: Platform = {
 HIP_NVIDIA_PLATFORM: Platform = {
     **CUDA_PLATFORM,
     "alias": "hip_library",
-    "compilers": [{**NVCC, "suffixes": HIP_CLANG["suffixes"]}, GCC],
+    "compilers": [
+        {**NVCC, "suffixes": HIP_CLANG["suffixes"], "options": [HIP_LANGUAGE, *NVCC["options"]]},
+        GCC,
+    ],
     "dependencies": lambda request, settings: [*_dependencies(request, settings), HIP_ON_NVIDIA],
+    "runtime": _hip_runtime,
 }

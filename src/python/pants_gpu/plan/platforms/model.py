@@ -80,5 +80,7 @@ class Platform(TypedDict):
     # Links the device code of all that was compiled, and of ready-made archives. It takes the
     # target's name and job, and its result stands in place of what it took.
     link: Callable[[str, Job, Work, list[Unit]], Work]
+    # Whether an archive of it holds its images as data, where another's holds code.
+    embeds: bool
     demangler: Tool | None
     disassembler: Tool | None

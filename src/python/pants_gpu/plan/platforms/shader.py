@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from pants_gpu.errors import GpuBuildError
 from pants_gpu.plan.compilers.glslc import GLSLC
 from pants_gpu.plan.compilers.metal import METAL, XCRUN
 from pants_gpu.plan.model import Job, Unit, Work, evidence, image, merged, output, step, tool, work
@@ -11,8 +12,18 @@ from pants_gpu.plan.platforms.model import Platform
 
 def _link(name: str, job: Job, compiled: Work, archives: list[Unit]) -> Work:
     inputs = {f"{index}.air": each["artifact"] for index, each in enumerate(compiled["objects"])}
+    if job["settings"]["output"] not in ["kernels", "static"]:
+        raise GpuBuildError(
+            f"{job['label']} has `output` set to `{job['settings']['output']}`.\n"
+            "For shaders, use `kernels` or `static`."
+        )
     if not inputs:
         return compiled
+    if job["for_host"]:
+        raise GpuBuildError(
+            f"{job['label']} has Metal sources, and an archive holds only SPIR-V.\n"
+            "Move them to a library that has no `output`."
+        )
     command, file = [*XCRUN, "metallib", *inputs, "-o", "unit.metallib"], "unit.metallib"
     tools = mounts(["metal"])
     made = step(
@@ -39,6 +50,7 @@ SHADER_PLATFORM: Platform = {
     "host_trees": {},
     "library": None,
     "link": _link,
+    "embeds": True,
     "demangler": None,
     "disassembler": tool([".gpu/glslc/bin/spirv-dis"]),
 }

@@ -1,1 +1,0 @@
-#include "../../amd_host/hip/hip_runtime_api.h"

@@ -1,1 +1,0 @@
-#include "hip_runtime_api.h"

@@ -1,2 +1,0 @@
-#include <cooperative_groups.h>
-#include <hip/hip_runtime.h>

@@ -1,2 +1,0 @@
-#include <cuda_fp16.h>
-#include <hip/hip_runtime.h>

@@ -8,6 +8,14 @@ cuda_library(
 cuda_library(name="launches", sources=["launches.cu"], archs=["sm_80", "sm_90", "compute_90"])
 cuda_library(name="launchers", sources=["launchers.cu"], archs=["compute_80"], output="shared")
 
+cuda_library(
+    name="many_ways",
+    sources=["many_ways.cu"],
+    archs=["compute_80"],
+    instantiate={"add": ["add<float, 1>", "add<int, 1>", "add<int, 2>"]},
+    variants={f"by{n}": {"defines": [f"STEP={n}"]} for n in (1, 10)},
+)
+
 cuda_library(name="specific", sources=["archs.cu"], archs=["sm_80", "sm_90", "sm_90a"])
 cuda_library(name="ptx_only", sources=["archs.cu"], archs=["compute_80"])
 cuda_library(name="turing_only", sources=["archs.cu"], archs=["sm_75"])

@@ -74,6 +74,27 @@ def test_the_examples_have_the_same_bytes_as_under_pants(workspace, repo):
     assert endings == {"cubin", "ptx", "fatbin", "hsaco", "spv", "so", "json"}
 
 
+def test_variants_lists_and_archives_of_shaders_have_the_same_bytes_too(workspace, repo):
+    kernels = 'variants={"one": {"defines": ["N=1"]}}, instantiate={"f": ["f<int>", "f<char>"]}'
+    shaders = 'variants={"new": {"source": "a.comp", "target_env": "vulkan1.2"}}, output="static"'
+    build = (
+        f'cuda_library(name="k", SOURCES=["a.cu"], archs=["sm_90"], {kernels})\n'
+        f'shader_library(name="s", SOURCES=["a.comp"], {shaders})'
+    )
+    sources = {
+        "v/a.cu": "template <class T> __global__ void f(T* x) { *x = N; }",
+        "v/a.comp": "#version 450\nvoid main() {}",
+    }
+    workspace.write({**sources, "v/BUILD.bazel": LOAD + build.replace("SOURCES", "srcs")})
+    repo.write({**sources, "v/BUILD": build.replace("SOURCES", "sources")})
+    workspace.bazel("build", "//v/...")
+    repo.run("package", "::")
+    for name in ("k", "s"):
+        theirs = repo.dist(f"v/{name}")
+        assert {f: (workspace.bin / "v" / name / f).read_bytes() for f in theirs} == theirs
+    assert {"new.spv", "libs.a", "include/s.h"} <= set(theirs)
+
+
 def test_a_second_checkout_gets_every_action_from_the_cache(workspace, cache, tmp_path):
     with closing(Workspace(tmp_path / "another place")) as second:
         said = second.bazel("build", cache, "--remote_download_all", "//src/cuda/...")

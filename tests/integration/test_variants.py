@@ -29,7 +29,8 @@ SCALE = """\
 
 def shaders(repo, variants, fields=""):
     build = f"shader_library(name='s', defines=['N=64'], variants={variants}, {fields})"
-    plain = "#version 450\nvoid main() {}"
+    plain = '#version 450\n#include "body.glsl"'
+    repo.write({"src/s/body.glsl": "void main() {}"})
     repo.write({"src/s/BUILD": build, "src/s/add.comp": SHADER, "src/s/other.vert": plain})
 
 

@@ -5,8 +5,9 @@ import pytest
 import torch
 from torch._dynamo.testing import AotEagerAndRecordGraphs, CompileCounterWithBackend
 
-from calling import shared
+from calling import entry, kernels, shared
 from harness import toolchain
+from pants_gpu.signatures.layouts import pointer, scalar
 from pytorch.kernels import LAUNCHERS, ONE, new_cube, new_saxpy
 from stand_in import machine, ndarray
 
@@ -44,6 +45,27 @@ def test_one_graph_serves_every_size(saxpy, lib):
     launches = [each for each in machine.log if isinstance(each, dict)]
     assert [(each["grid"][0], each["stream"]) for each in launches] == [(2, 8), (3, 8), (5, 8)]
     assert counter.frame_count == 1
+
+
+def test_a_graph_picks_instantiations_and_variants_as_it_is_traced(way):
+    ran, entries = [], []
+    for name, dtype in {"float": "float32", "double": "float64"}.items():
+        layouts = {"x": pointer(scalar(dtype), False), "n": scalar("int32")}
+        made = entry(f"v.{name}", lambda *_, name=name: ran.append(name), **layouts)
+        entries.append({**made, "choice": "v.scale", "subscripts": [name]})
+    ops = kernels(way, *entries)
+    scale = ops.v.scale
+
+    @torch.compile(fullgraph=True, dynamic=True, backend="aot_eager")
+    def model(x, y):
+        scale(x, x.numel(), **ONE)
+        ops.v.scale["double"](y, n=1, **ONE)
+        return x + 1
+
+    for dtype in (torch.float32, torch.float64, torch.float32):
+        model(torch.ones(3, dtype=dtype), torch.ones(3, dtype=torch.float64))
+    scale(torch.ones(3), 3, **ONE)
+    assert ran == ["float", "double", "double", "double", "float", "double", "float"]
 
 
 def test_an_input_is_written_in_place(saxpy):

@@ -1,27 +1,27 @@
 """One Python function for several kernels: a template's instantiations, or overloads.
 
-The arguments' types pick the kernel, which then makes its own checks of them.
+The arguments' types pick the kernel, which then makes its own checks of them. Each choice is of a
+class of its own, whose `__call__` is written for its kernels and looks the pick up in a dict.
 """
 
 from __future__ import annotations
 
-import ctypes
-import functools
-import numbers
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from inspect import signature
 from typing import TYPE_CHECKING, Any, NoReturn
 
-from ._callee import is_tracing
-from ._gpu import is_cupy
-from ._values import USER_ERRORS, check_elements, integer_range, kind_of, pack
-from ._views import dtype_name
+from ._callee import is_tracing, trace
+from ._fitting import Traced, best, described, elements_of, fit
+from ._kernel import parameters_of
 
 if TYPE_CHECKING:
-    from ._manifest import Kernel, Layout, Pointer
+    from ._manifest import Kernel
 
-# How well a value fits a parameter.
-_NOT, _CONVERTED, _NATURAL, _EXACT = range(4)
+# By key, as `CALLEES`.
+_CHOICES: dict[str, Choice] = {}
+_MOST_LISTED = 40
+
 _OPTIONS = "grid, block, shared_mem, stream, cooperative, cluster"
 _DEFAULTS = "grid, block, shared_mem=0, stream=None, cooperative=False, cluster=None"
 _BY_NAME = ", ".join(f"{name}={name}" for name in _OPTIONS.split(", "))
@@ -29,23 +29,23 @@ _BY_NAME = ", ".join(f"{name}={name}" for name in _OPTIONS.split(", "))
 # As in _kernel.py, all names but the parameters' start with _pg. The first is for kernels whose
 # parameters have the same names, and spares a call's arguments from being packed twice.
 _ALIKE = f"""\
-def choice({{names}} *, {_DEFAULTS}):
+def call(_pg_self, /, {{names}} *, {_DEFAULTS}):
     if _pg_is_tracing():
-        return _pg_traced(({{names}}), {{{{}}}})({{names}} {_BY_NAME})
+        return _pg_self._picked(({{names}}), {{{{}}}})({{names}} {_BY_NAME})
     try:
         _pg_callee = _pg_known[{{key}}]
     except _pg_unknown:
-        _pg_callee = _pg_learn(({{names}}))
+        _pg_callee = _pg_self._learn(({{names}}))
     _pg_callee.call({{names}} {_OPTIONS})
 """
 _UNLIKE = f"""\
-def choice(*_pg_values, {_DEFAULTS}, **_pg_named):
+def call(_pg_self, /, *_pg_values, {_DEFAULTS}, **_pg_named):
     if _pg_named or _pg_is_tracing():
-        return _pg_traced(_pg_values, _pg_named)(*_pg_values, **_pg_named, {_BY_NAME})
+        return _pg_self._picked(_pg_values, _pg_named)(*_pg_values, **_pg_named, {_BY_NAME})
     try:
-        {{keys}}
+        _pg_callee = _pg_known[{{key}}]
     except _pg_unknown:
-        _pg_callee = _pg_learn(_pg_values)
+        _pg_callee = _pg_self._learn(_pg_values)
     _pg_callee.call(*_pg_values, {_OPTIONS})
 """
 
@@ -57,193 +57,165 @@ def subscript_of(arguments: str) -> str:
     return re.sub(r" ?([^\w ]) ?", r"\1", " ".join(text.split()))
 
 
-def _elements(value: Any) -> tuple[str | None, int] | None:
-    """The dtype's name and size, if it is an array that says them."""
-    dtype = getattr(value, "dtype", None)
-    return (dtype_name(dtype), dtype.itemsize) if hasattr(dtype, "itemsize") else None  # type: ignore[union-attr]
+def _traced_pick(
+    key: str, subscript: Any, constants: Sequence[Any], names: Sequence[str]
+) -> tuple[str, tuple[str, ...]]:
+    """The kernel's key, and its parameters that are given by name. It runs only in tracing."""
+    every = [Traced(each[0]) if isinstance(each, list) else each for each in constants]
+    count = len(every) - len(names)
+    found = _CHOICES[key] if subscript is None else _CHOICES[key][subscript]
+    if isinstance(found, Choice):
+        found = found._pick(every[:count], dict(zip(names, every[count:])))
+    signature(found).bind(*every[:count], **dict.fromkeys(names), grid=1, block=1)
+    return found._callee.key, tuple(each["name"] for each in found._callee.parameters[count:])
 
 
-def _is_address(value: Any) -> bool:
-    names = ("__cuda_array_interface__", "__dlpack__", "__torch_function__")
-    is_raw = value is None or isinstance(value, ctypes.c_void_p)
-    return (
-        is_raw
-        or is_cupy(value, "ndarray")
-        or is_cupy(value, "cuda", "MemoryPointer")
-        or any(
-            hasattr(type(value), name) or name in getattr(value, "__dict__", ()) for name in names
-        )
-    )
+_traced_pick._dynamo_marked_constant = True  # type: ignore[attr-defined]
 
 
-def _fit_of_array(layout: Pointer, value: Any) -> int:
-    if not _is_address(value):
-        return _NOT
-    if not (elements := _elements(value)) or layout["to"]["kind"] == "opaque":
-        return _CONVERTED
-    check_elements(layout["to"], *elements)
-    return _EXACT if layout["to"]["kind"] == "scalar" else _NATURAL
+def _constant(value: Any) -> Any:
+    """Of a traced value, what is known: a number of its kind, or its dtype in a list."""
+    for kind in (bool, int, float, complex):
+        if isinstance(value, kind):
+            return kind(1)
+    return None if value is None else [getattr(value, "dtype", None)]
 
 
-def _fit(layout: Layout, value: Any) -> int:
-    """A number's size never counts, so a kernel is not picked by one call's values."""
-    try:
-        if layout["kind"] == "pointer":
-            return _fit_of_array(layout, value)
-        if layout["kind"] != "scalar":
-            pack(layout, value, lambda pointer, value: 0)
-            return _NATURAL
-    except USER_ERRORS as error:
-        return _NATURAL if isinstance(error, OverflowError) else _NOT
-    if _is_address(value):
-        return _NOT
-    if (_elements(value) or (type(value).__name__,))[0] == layout["dtype"]:
-        return _EXACT
-    # bool, integer, real and complex, each of which converts to those after it.
-    bounds = integer_range(layout)
-    wanted = (bounds != (0, 1)) if bounds else 2 + layout["dtype"].startswith("complex")
-    kinds = (bool, numbers.Integral, numbers.Real, numbers.Complex)
-    given = next((rank for rank, kind in enumerate(kinds) if isinstance(value, kind)), 4)
-    return _NATURAL if given == wanted else _CONVERTED if given < wanted else _NOT
+def _in_graph(key: str, subscript: Any) -> Callable[..., Any]:
+    """What torch.compile reads in place of a choice."""
+
+    def launch(
+        *values: Any,
+        grid: Any,
+        block: Any,
+        shared_mem: Any = 0,
+        stream: Any = None,
+        cooperative: Any = False,
+        cluster: Any = None,
+        **named: Any,
+    ) -> Any:
+        constants = [_constant(each) for each in (*values, *named.values())]
+        callee, rest = _traced_pick(key, subscript, constants, list(named))
+        options = (grid, block, shared_mem, stream, cooperative, cluster)
+        return trace(callee, (*values, *[named[name] for name in rest], *options), {})
+
+    return launch
 
 
-def _best(fits: Mapping[int, Sequence[int]]) -> list[int]:
-    """As in C++: those that no other beats on one argument and equals on the rest."""
-    fitting = {index: tuple(fit) for index, fit in fits.items() if _NOT not in fit}
-    kinds = set(fitting.values())
-    beaten = {a for a in kinds for b in kinds if a != b and all(x <= y for x, y in zip(a, b))}
-    return [index for index, fit in fitting.items() if fit not in beaten]
-
-
-def _described(value: Any) -> str:
-    elements = _elements(value) if _is_address(value) else None
-    return f"{kind_of(value)} of {elements[0] or 'records'}" if elements else kind_of(value)
-
-
-class _Picker:
+class Choice:
     def __init__(
         self, label: str, entries: Sequence[Kernel], kernel: Callable[[Kernel], Any]
     ) -> None:
-        self.label, self.entries, self.kernel = label, entries, kernel
+        self._label, self._entries, self._kernel = label, entries, kernel
+        self._id = f"{label}@{id(self)}"
+        _CHOICES[self._id] = self
         self._layouts = [[p["layout"] for p in each["parameters"]] for each in entries]
-        self.known: dict[Any, Any] = {}
         # By the number of arguments, the positions that tell its kernels apart.
-        self.deciding = {count: self._deciding(count) for count in {*map(len, self._layouts)}}
+        self._deciding = {count: self._positions(count) for count in {*map(len, self._layouts)}}
+        self._known: dict[Any, Any] = {}
+        self._subscripted: dict[Any, Any] = {}
 
-    def _deciding(self, count: int) -> list[int]:
-        """One pointer if it is enough, as it is for most templates, or else all that differ."""
-        signatures = {tuple(map(repr, each)) for each in self._layouts if len(each) == count}
-        kinds = [len({each[at] for each in signatures}) for at in range(count)]
-        differing = [at for at in range(count) if kinds[at] > 1]
-        enough = (
-            at for at in differing if kinds[at] == len(signatures) and self._points(count, at)
-        )
-        return next(([at] for at in enough), differing)
+    def __getitem__(self, arguments: Any) -> Any:
+        if is_tracing():
+            return _in_graph(self._id, arguments)
+        if arguments not in self._subscripted:
+            self._subscripted[arguments] = self._by_subscript(arguments)
+        return self._subscripted[arguments]
+
+    def __repr__(self) -> str:
+        return f"<{self._label}: a choice of {len(self._entries)} kernels>"
+
+    def _by_subscript(self, arguments: Any) -> Any:
+        listed = arguments if isinstance(arguments, tuple) else (arguments,)
+        text = subscript_of(",".join(map(str, listed)))
+        found = [each for each in self._entries if text in each["subscripts"]]
+        if not found:
+            self._refuse(f"no kernel has the arguments <{text}>", self._entries, LookupError)
+        if len(found) > 1:
+            return make_choice(f"{self._label}<{text}>", found, self._kernel)
+        return self._kernel(found[0])
 
     def _points(self, count: int, at: int) -> bool:
         return all(each[at]["kind"] == "pointer" for each in self._layouts if len(each) == count)
 
-    def key(self, count: int, values: Sequence[str]) -> str:
-        """Python's text for a key of `known`, from that for each argument."""
-        parts = [str(count)] if len(self.deciding) > 1 or not self.deciding[count] else []
-        for at in self.deciding[count]:
-            is_array = self._points(count, at)
-            parts += [] if is_array else [f"{values[at]}.__class__"]
-            parts.append(
-                f"{values[at]}.dtype" if is_array else f"_pg_get({values[at]}, 'dtype', None)"
-            )
+    def _positions(self, count: int) -> list[int]:
+        """One pointer if it is enough, as it is for most templates, or else all that differ."""
+        signatures = {tuple(map(repr, each)) for each in self._layouts if len(each) == count}
+        kinds = [len({each[at] for each in signatures}) for at in range(count)]
+        differing = [at for at in range(count) if kinds[at] > 1]
+        enough = (a for a in differing if kinds[a] == len(signatures) and self._points(count, a))
+        return next(([at] for at in enough), differing)
+
+    def _key(self, values: Sequence[str]) -> str:
+        """Python's text for a key of `_known`, from that for each argument."""
+        parts = [str(len(values))] if len(self._deciding) > 1 else []
+        for at in self._deciding[len(values)]:
+            if self._points(len(values), at):
+                parts.append(f"{values[at]}.dtype")
+            else:
+                parts += [f"{values[at]}.__class__", f"_pg_get({values[at]}, 'dtype', None)"]
         return f"({', '.join(parts)})"
 
     def _bound(self, values: Sequence[Any], named: Mapping[str, Any]) -> Iterator[Any]:
         """The index of each kernel that takes as many, with its arguments in order."""
-        for index, entry in enumerate(self.entries):
+        for index, entry in enumerate(self._entries):
             rest = [each["name"] for each in entry["parameters"][len(values) :]]
             if len(entry["parameters"]) >= len(values) and set(rest) == set(named):
                 yield index, [*values, *(named[name] for name in rest)]
 
-    def refuse(self, problem: str, among: Sequence[Kernel], kind: type[Exception]) -> NoReturn:
-        lines = [f"\n  {each['name']}: {each['demangled']}" for each in among[:40]]
-        lines += [f"\n  and {len(among) - 40} more"] if len(among) > 40 else []
-        raise kind(f"{self.label}: {problem}. The choices:{''.join(lines)}")
+    def _refuse(self, problem: str, among: Sequence[Kernel], kind: type[Exception]) -> NoReturn:
+        lines = [f"\n  {each['name']}: {each['demangled']}" for each in among[:_MOST_LISTED]]
+        lines += [f"\n  and {len(among) - len(lines)} more"] if len(among) > len(lines) else []
+        raise kind(f"{self._label}: {problem}. The choices:{''.join(lines)}")
 
-    def pick(self, values: Sequence[Any], named: Mapping[str, Any]) -> Any:
+    def _pick(self, values: Sequence[Any], named: Mapping[str, Any]) -> Any:
         bound = self._bound(values, named)
-        best = _best({i: list(map(_fit, self._layouts[i], given)) for i, given in bound})
-        if len(best) == 1:
-            return self.kernel(self.entries[best[0]])
-        given = [*map(_described, values), *(f"{k}={_described(v)}" for k, v in named.items())]
-        if not best:
-            self.refuse(f"no kernel takes ({', '.join(given)})", self.entries, TypeError)
-        tied = [self.entries[index] for index in best]
+        fits = {index: list(map(fit, self._layouts[index], given)) for index, given in bound}
+        tied = [self._entries[index] for index in best(fits)]
+        if len(tied) == 1:
+            return self._kernel(tied[0])
+        given = [*map(described, values), *(f"{k}={described(v)}" for k, v in named.items())]
+        if not tied:
+            self._refuse(f"no kernel takes ({', '.join(given)})", self._entries, TypeError)
         how = "by subscript or by its name" if tied[0]["subscripts"] else "by its name"
-        problem = f"{len(best)} kernels take ({', '.join(given)}), so pick one {how}"
-        self.refuse(problem, tied, TypeError)
+        problem = f"{len(tied)} kernels take ({', '.join(given)}), so pick one {how}"
+        self._refuse(problem, tied, TypeError)
 
-    def learn(self, values: Sequence[Any]) -> Any:
+    def _picked(self, values: Sequence[Any], named: Mapping[str, Any]) -> Any:
+        return _in_graph(self._id, None) if is_tracing() else self._pick(values, named)
+
+    def _learn(self, values: Sequence[Any]) -> Any:
         """A pick is kept only where the types in its key alone lead to it."""
-        kernel, count = self.pick(values, {}), len(values)
-        deciding = self.deciding[count]
+        kernel, deciding = self._pick(values, {}), self._deciding[len(values)]
         alone = {
-            index: [_fit(self._layouts[index][at], values[at]) for at in deciding]
+            index: [fit(self._layouts[index][at], values[at]) for at in deciding]
             for index, _ in self._bound(values, {})
         }
         is_typed = all(
-            _elements(values[at]) or type(values[at]) in (bool, int, float, complex)
+            elements_of(values[at]) or type(values[at]) in (bool, int, float, complex)
             for at in deciding
         )
-        if is_typed and [self.kernel(self.entries[i]) for i in _best(alone)] == [kernel]:
-            key = self.key(count, [f"values[{at}]" for at in range(count)])
-            self.known[eval(key, {"values": values, "_pg_get": getattr})] = kernel._callee
+        if is_typed and [self._kernel(self._entries[i]) for i in best(alone)] == [kernel]:
+            key = self._key([f"values[{at}]" for at in range(len(values))])
+            self._known[eval(key, {"values": values, "_pg_get": getattr})] = kernel._callee
         return kernel._callee
 
-    def function(self) -> Callable[..., None]:
-        names = {tuple(p["name"] for p in each["parameters"]) for each in self.entries}
+    def _source(self) -> str:
+        names = {parameters_of(each, self._label) for each in self._entries}
         if len(names) == 1:
             (same,) = names
-            listed = "".join(f"{name}, " for name in same)
-            source = _ALIKE.format(names=listed, key=self.key(len(same), same))
-        else:
-            values = [f"_pg_values[{at}]" for at in range(max(self.deciding))]
-            keys = "".join(
-                f"{self.key(count, values)} if len(_pg_values) == {count} else "
-                for count in self.deciding
-            )
-            source = _UNLIKE.format(keys=f"_pg_callee = _pg_known[{keys} None]")
-        scope: dict[str, Any] = {
-            **{"_pg_known": self.known, "_pg_learn": self.learn, "_pg_traced": self.pick},
-            **{"_pg_is_tracing": is_tracing, "_pg_get": getattr},
-            "_pg_unknown": (AttributeError, KeyError, TypeError),
-        }
-        exec(compile(source, f"<{self.label}>", "exec"), scope)
-        return scope["choice"]  # type: ignore[no-any-return]
-
-
-class Choice(functools.partial):  # type: ignore[type-arg]
-    """A function cannot be subscripted, and this is the cheapest thing to call that can."""
-
-    _picker: _Picker
-    _subscripts: dict[str, list[Kernel]]
-
-    def __getitem__(self, arguments: Any) -> Any:
-        listed = arguments if isinstance(arguments, tuple) else (arguments,)
-        text, picker = subscript_of(",".join(map(str, listed))), self._picker
-        found = self._subscripts.get(text, [])
-        if len(found) == 1:
-            return picker.kernel(found[0])
-        if not found:
-            picker.refuse(f"no kernel has the arguments <{text}>", picker.entries, LookupError)
-        return make_choice(f"{picker.label}<{text}>", found, picker.kernel)
-
-    def __repr__(self) -> str:
-        return f"<{self._picker.label}: a choice of {len(self._picker.entries)} kernels>"
+            return _ALIKE.format(names="".join(f"{n}, " for n in same), key=self._key(same))
+        values = [f"_pg_values[{at}]" for at in range(max(self._deciding))]
+        keys = (f"{self._key(values[:n])} if len(_pg_values) == {n} else " for n in self._deciding)
+        return _UNLIKE.format(key="".join(keys) + "None")
 
 
 def make_choice(label: str, entries: Sequence[Kernel], kernel: Callable[[Kernel], Any]) -> Choice:
-    picker = _Picker(label, entries, kernel)
-    choice = Choice(picker.function())
-    choice._picker, choice._subscripts = picker, {}
-    for entry in entries:
-        for text in entry["subscripts"]:
-            choice._subscripts.setdefault(text, []).append(entry)
-    choice.__doc__ = "Launches one of:" + "".join(f"\n    {e['demangled']}" for e in entries)
+    summary = "Launches one of:" + "".join(f"\n    {each['demangled']}" for each in entries)
+    own: Any = type("Choice", (Choice,), {"__doc__": summary})
+    choice: Choice = own(label, entries, kernel)
+    scope: dict[str, Any] = {"_pg_known": choice._known, "_pg_is_tracing": is_tracing}
+    scope.update(_pg_get=getattr, _pg_unknown=(AttributeError, KeyError, TypeError))
+    exec(compile(choice._source(), f"<{label}>", "exec"), scope)
+    own.__call__ = scope["call"]
     return choice

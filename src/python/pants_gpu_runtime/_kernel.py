@@ -30,11 +30,16 @@ def make(_pg_call, _pg_key, _pg_is_tracing, _pg_trace):
 _OPTIONS = "grid, block, shared_mem, stream, cooperative, cluster"
 
 
-def make_kernel(entry: Kernel, loader: Loader) -> Callable[..., None]:
-    parameters = entry["parameters"]
-    names = [parameter["name"] for parameter in parameters]
+def parameters_of(entry: Kernel, owner: str) -> tuple[str, ...]:
+    """Their names, which are about to become code."""
+    names = [parameter["name"] for parameter in entry["parameters"]]
     if not all(name.isidentifier() and not keyword.iskeyword(name) for name in names):
-        raise RuntimeError(f"The manifest of {loader.name} is damaged: it has parameters {names}.")
+        raise RuntimeError(f"The manifest of {owner} is damaged: it has parameters {names}.")
+    return tuple(names)
+
+
+def make_kernel(entry: Kernel, loader: Loader) -> Callable[..., None]:
+    parameters, names = entry["parameters"], parameters_of(entry, loader.name)
     launcher = Launcher(entry, loader)
     source = _TEMPLATE.format(names="".join(f"{name}, " for name in names), options=_OPTIONS)
     scope: dict[str, Any] = {}

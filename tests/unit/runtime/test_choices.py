@@ -77,7 +77,7 @@ def test_no_match_lists_the_choices():
     with pytest.raises(TypeError) as error:
         f(array("f2"), 1, **ONCE)
     assert str(error.value).splitlines() == [
-        "lib.f: no kernel takes (stand_in.ndarray of float16, int). The choices:",
+        "lib.f: no kernel takes (an array of float16, int). The choices:",
         *(f"  {name}: {name}" for name in ("f32", "f64", "i32")),
     ]
     with pytest.raises(LookupError, match=r"(?s)no kernel has the arguments <half>.*f64"):

@@ -36,7 +36,8 @@ def _compile(job, unit):
     flags += [] if settings['debug_info'] == 'none' else ['-g']
     flags += ['-Werror'] if settings['warnings_as_errors'] else []
     module = _spirv_step(job, unit, 'spirv', flags)
-    names = _spirv_step(job, unit, 'names', ['-O0', '-w'])
+    is_whole = settings['optimization'] == 'none'
+    names = module if is_whole else _spirv_step(job, unit, 'names', ['-O0', '-w'])
     env = settings['target_env']
     return work([module, names], images=[image(source, env, unit['id'] + '.spv', output(module, 'unit.spv'))], evidence=[evidence(source, env, 'spirv', {'spirv': output(names, 'unit.spv')})])
 GLSLC = compiler('glslc', ['.' + suffix for suffix in list(SHADER_STAGES) + ['glsl', 'hlsl']], _compile, takes=['defines', 'optimization', 'target_env'], options=GLSLC_OPTIONS)

@@ -20,6 +20,7 @@ _BARE = "cuLaunchKernel from C"
 _CUPY = {
     "kernel": "ops.saxpy(2.0, x, y, 32, grid=1, block=32)",
     "kernel, stream=": "ops.saxpy(2.0, x, y, 32, grid=1, block=32, stream=stream)",
+    "kernel, picked by dtype": "structs.axpy(2.0, x, y, 32, grid=1, block=32)",
     "kernel, a struct": "structs.saxpy((2.0, x, y, 32), grid=1, block=32)",
     "kernel, raw pointers": "ops.saxpy(2.0, px, py, 32, grid=1, block=32)",
     "kernel, cluster=": "ops.saxpy(2.0, x, y, 32, grid=2, block=32, cluster=2)",

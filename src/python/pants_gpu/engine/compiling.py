@@ -21,6 +21,7 @@ from pants_gpu.engine.target_types import (
 )
 from pants_gpu.engine.visible import Visible
 from pants_gpu.errors import GpuBuildError
+from pants_gpu.plan.compilers.glslc import UNKNOWN_STAGE
 from pants_gpu.plan.variants import instances_of, variants_by_source
 from pants_gpu.sources.includes import join
 from pants_gpu.sources.instantiate import has_variables, instance_parts, place_instances
@@ -42,17 +43,18 @@ def _compiled(target: Target, own: Sequence[str], files: Mapping[str, ScannedFil
     return sorted(sources)
 
 
-def _without_borrowed(target: Target, sources: list[str], visible: Visible) -> list[str]:
-    """Another language's source counts only if it is listed, and is more than another's text."""
+def _without_text(target: Target, sources: list[str], visible: Visible) -> list[str]:
+    """Another language's source, or a shader with no stage, is a header if a file includes it."""
     field = target[LibrarySourcesField]
     others = tuple(set(field.compiled_suffixes) - set(COMPILED_BY[field.family]))
-    left_out = borrowed = {path for path in sources if path.endswith(others)}
-    if borrowed and field.value != field.default:
-        left_out = set()
-        for path in set(visible.own) - borrowed:
-            reach = visible.graph.reach(path)
-            included = visible.graph.certainly_included(path)[0] if reach.computed else reach.files
-            left_out |= borrowed.intersection(included)
+    borrowed = {path for path in sources if path.endswith(others)}
+    # Only generated ones can be here without being listed.
+    left_out = set(borrowed if field.value == field.default else ())
+    doubtful = borrowed | {path for path in sources if visible.files[path].kind == UNKNOWN_STAGE}
+    for path in set(visible.own) - doubtful if doubtful else ():
+        reach = visible.graph.reach(path)
+        included = visible.graph.certainly_included(path)[0] if reach.computed else reach.files
+        left_out |= doubtful.intersection(included)
     return [path for path in sources if path not in left_out]
 
 
@@ -78,7 +80,7 @@ async def _instances(
 
 async def sources_of(target: Target, visible: Visible) -> dict[str, tuple[str, ...]]:
     """Each file to compile, with a `Unit`'s `instances`."""
-    sources = _without_borrowed(target, _compiled(target, visible.own, visible.files), visible)
+    sources = _without_text(target, _compiled(target, visible.own, visible.files), visible)
     if target[LibrarySourcesField].is_program:
         as_text = {p for s in sources for p in visible.graph.certainly_included(s)[0]}
         sources = [path for path in sources if path not in as_text]

@@ -24,7 +24,7 @@ class ShaderSourcesField(LibrarySourcesField):
     help = (
         "Shaders and headers, relative to the BUILD file. A GLSL or HLSL shader's stage comes "
         "from its name (`x.comp`, `x.frag.hlsl`) or from `#pragma shader_stage`. A `.glsl` or "
-        "`.hlsl` file with no stage and no `main` is a header."
+        "`.hlsl` file with no stage is a header, if it has no `main` or another includes it."
     )
 
 

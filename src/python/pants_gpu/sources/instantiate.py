@@ -9,8 +9,8 @@ from pants_gpu.plan.variants import list_of
 from pants_gpu.sources.includes import strip_comments
 
 _WORD = re.compile(r"[A-Za-z_]\w*")
-# A declaration that ends before any bracket opens is a variable's.
-_VARIABLE = re.compile(r"__(?:device|constant|managed)__[^(){};#]*[;=]")
+# A declaration that has no parenthesis before its end or its value is a variable's.
+_VARIABLE = re.compile(r"__(?:device|constant|managed)__[^(){};#]*[;={]")
 # How many of a list's instances are compiled together. Each such part parses the source again.
 _PART = 32
 
@@ -54,7 +54,7 @@ def instance_lines(instances: Mapping[str, str]) -> str:
 
 def has_variables(content: bytes) -> bool:
     """Whether it plainly has one on the GPU. Each part would get a copy of its own."""
-    return bool(_VARIABLE.search(re.sub(r"\bconstexpr\b", "(", strip_comments(content))))
+    return bool(_VARIABLE.search(re.sub(r"\b(constexpr|operator)\b", "(", strip_comments(content))))
 
 
 def instance_parts(instances: Mapping[str, str], may_split: bool) -> tuple[str, ...]:

@@ -73,7 +73,8 @@ def _compile(job: Job, unit: Unit) -> Work:
     flags += ["-Werror"] if settings["warnings_as_errors"] else []
     module = _spirv_step(job, unit, "spirv", flags)
     # The optimiser drops names and unused bindings, so the manifest is read from another copy.
-    names = _spirv_step(job, unit, "names", ["-O0", "-w"])
+    is_whole = settings["optimization"] == "none"
+    names = module if is_whole else _spirv_step(job, unit, "names", ["-O0", "-w"])
     env = settings["target_env"]
     return work(
         [module, names],

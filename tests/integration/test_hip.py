@@ -141,13 +141,14 @@ def test_a_directory_serves_both_libraries_and_a_listed_source_may_be_only_text(
     repo.write(
         {
             "src/k/BUILD": """\
-                cuda_library(name="cuda")
+                cuda_library(name="cuda", sources=["?.cu"])
                 hip_library(name="listed", sources=["*.cu", "*.hip"], archs=["gfx942"])
                 hip_library(name="plain", sources=["*.cpp"], flags=["-x", "hip"], archs=["gfx942"])
                 """,
             "src/k/a.cu": "__global__ void a() {}",
             "src/k/b.cu": "__global__ void b() {}",
             "src/k/wrapper.hip": '#include "b.cu"',
+            "src/k/whole.cu": '#include "a.cu"',
             "src/k/c.cpp": "__global__ void c() {}",
         }
     )
@@ -158,7 +159,7 @@ def test_a_directory_serves_both_libraries_and_a_listed_source_may_be_only_text(
     }
     assert sources == {
         "cuda": {"a": "a.cu", "b": "b.cu"},
-        "listed": {"a": "a.cu", "b": "wrapper.hip"},
+        "listed": {"a": "whole.cu", "b": "wrapper.hip"},
         "plain": {"c": "c.cpp"},
     }
 

@@ -98,10 +98,36 @@ def test_variants_with_host_code_are_linked_side_by_side(repo):
     assert [functions["get1"](0), functions["get2"](0)] == [1, 2]
 
 
+@pytest.mark.parametrize("alias, arch", [("cuda_library", "sm_90"), ("hip_library", "gfx942")])
+def test_linked_variants_have_their_own_instances_or_are_refused(repo, alias, arch):
+    def write(instance):
+        variants = {t: {"defines": [f"REAL={t}"]} for t in ("float", "int")}
+        fields = f"rdc=True, variants={variants}, instantiate={{'k': ['{instance}']}}"
+        macros = "public_defines=['REAL=char'], flags=['-DREAL=long']"
+        repo.write(
+            {
+                "src/k/BUILD": f"{alias}(sources=['a.cu'], archs=['{arch}'], {fields}, {macros})",
+                "src/k/a.cu": "template <class U> __global__ void k(U* x) { *x = sizeof(REAL); }",
+            }
+        )
+
+    write("k<REAL>")
+    assert "redefined" not in repo.run("package", "src/k").stderr
+    kernels = repo.kernels("src.k/k")
+    assert {name: each["choice"] for name, each in kernels.items()} == {
+        "float.k_float": "float.k",
+        "int.k_int": "int.k",
+    }
+    assert repo.manifest("src.k/k")["variables"] == []
+    write("k<short>")
+    assert "variants `float` and `int`, and both have the kernel" in repo.fail("package", "src/k")
+
+
 @pytest.mark.parametrize(
     "variants, words",
     [
         ({"a": {"source": "gone.comp"}}, ["`a`", "src/s/gone.comp", "src/s/add.comp"]),
+        ({"class": ADD["add_f32"], "class_": ADD["add_f32"]}, ["would call `class_`"]),
         ({"a": {}}, ["2 sources", "`source`"]),
         ({"a": {"source": "add.comp", "define": []}}, ["`define`", "defines"]),
         ({"a": {"source": "add.comp", "target_env": "gl"}}, ["variant `a`", "vulkan1.4"]),
@@ -139,6 +165,10 @@ def test_c_and_cxx_link_shaders_by_including_their_header(repo):
     repo.write({"src/s/add.comp": SHADER.replace("T(1)", "T(2)")})
     assert repo.run("package", "src/app").sources == {"add.comp", "a library"}
     assert written() != files["add_f32.spv"]
+    twin = {name: (repo.root / "src/s" / name).read_bytes() for name in ("BUILD", "add.comp")}
+    repo.write({f"src/twin/{name}": content for name, content in twin.items()})
+    repo.write({"src/both/BUILD": "cuda_binary(dependencies=['src/s', 'src/twin:s'])"})
+    assert "which both have s_add_f32_spv" in repo.fail("package", "src/both")
     repo.write({"src/s/s.h": ""})
     assert "src/s:s generates src/s/s.h, and a file" in repo.fail("package", "src/app")
 

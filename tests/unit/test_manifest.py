@@ -26,6 +26,7 @@ def manifest(*images):
         "toolkit": "13.0",
         "evidence": evidence,
         "instances": {},
+        "device_linked": False,
         "host": None,
         "caller": None,
     }

@@ -12,7 +12,7 @@ def header_file(name):
 def archive_file(name):
     return 'lib{}.a'.format(name)
 
-def _symbols(label, name, images):
+def symbols_of(label, name, images):
     files = {}
     for file in [each['file'] for each in images]:
         symbol = c_name('{}_{}'.format(name, file))
@@ -38,7 +38,7 @@ def _assembly(symbols):
     return '\n'.join(list(lines) + [''])
 
 def embedded(label, name, built):
-    symbols = _symbols(label, name, built['images'])
+    symbols = symbols_of(label, name, built['images'])
     made = step('link', '', HOST, 'archive', [['.gpu/binutils/bin/as', 'unit.s', '-o', 'unit.o'], ['.gpu/binutils/bin/ar', 'rcsD', 'unit.a', 'unit.o']], ['unit.a'], mounts(['binutils']), inputs={'{}.bin'.format(index): each['artifact'] for index, each in enumerate(built['images'])}, files={'unit.s': _assembly(symbols)})
     texts = package_files(name, archive_file(name), ['include'], [], [])
     return {'work': merged([built, work([made], extras={archive_file(name): output(made, 'unit.a')})]), 'host': None, 'shared': {}, 'export': dict(no_export()) | {'texts': dict(texts) | {header_file(name): _header(symbols)}}}

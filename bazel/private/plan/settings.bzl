@@ -22,11 +22,13 @@ def _check_choices(label, values):
 def _macro(define):
     return define.split('=')[0].split('(')[0]
 
-def as_variant(settings, name):
-    variant = settings['variants'][name]
+def not_replaced(words, variant, start=0):
     replaced = [_macro(define) for define in variant['defines']]
-    kept = [define for define in settings['defines'] if _macro(define) not in replaced]
-    return dict(settings) | {'defines': kept + variant['defines'], 'optimization': variant['optimization'] or settings['optimization'], 'target_env': variant['target_env'] or settings['target_env']}
+    return [word for word in words if _macro(word[start:]) not in replaced]
+
+def as_variant(settings, name):
+    variant, routed = (settings['variants'][name], settings['routed'])
+    return dict(settings) | {'defines': not_replaced(settings['defines'], variant) + variant['defines'], 'routed': dict(routed) | {'macros': not_replaced(routed['macros'], variant, len('-D'))}, 'optimization': variant['optimization'] or settings['optimization'], 'target_env': variant['target_env'] or settings['target_env']}
 
 def checked_settings(label, fields, options):
     values = dict(DEFAULTS) | dict({k: v for k, v in fields.items() if k in DEFAULTS and v != None})

@@ -1,6 +1,7 @@
 """Written by build-support/starlark.py from plan/variants.py. Edit that."""
 
 load(':plan/names.bzl', 'is_identifier', 'unique')
+INSTANCE = 'pants_gpu_instance_'
 Variant = dict
 
 def _is_text(value):
@@ -34,7 +35,7 @@ def variants_by_source(label, given, sources):
     found = {source: [] for source in sources}
     for name, source in given.items():
         if not source and len(sources) != 1:
-            fail("{} compiles {} sources, and its variant `{}` names none.\nSet the variant's `source`.".format(label, len(sources), name))
+            fail("{} compiles {} sources, and its variant `{}` names none.\nSet the variant's `source` to one of: {}.".format(label, len(sources), name, ', '.join(sources[:12])))
         if source and source not in found:
             fail('The variant `{}` of {} is of {}, which the target does not compile.\nIt compiles: {}.'.format(name, label, source, ', '.join(sources[:12]) or 'nothing'))
         found[source or sources[0]].append(name)

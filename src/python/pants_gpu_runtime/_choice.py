@@ -136,7 +136,9 @@ class Choice:
         return self._kernel(found[0])
 
     def _points(self, count: int, at: int) -> bool:
-        return all(each[at]["kind"] == "pointer" for each in self._layouts if len(each) == count)
+        """Whether each kernel takes only arrays of one dtype there."""
+        layouts = (each[at] for each in self._layouts if len(each) == count)
+        return all(e["kind"] == "pointer" and e["to"]["kind"] == "scalar" for e in layouts)
 
     def _positions(self, count: int) -> list[int]:
         """One pointer if it is enough, as it is for most templates, or else all that differ."""
@@ -195,6 +197,7 @@ class Choice:
             elements_of(values[at]) or type(values[at]) in (bool, int, float, complex)
             for at in deciding
         )
+        # A dtype may fit two, as int8 does `char*` and `signed char*`. Those two then tie here.
         if is_typed and [self._kernel(self._entries[i]) for i in best(alone)] == [kernel]:
             key = self._key([f"values[{at}]" for at in range(len(values))])
             self._known[eval(key, {"values": values, "_pg_get": getattr})] = kernel._callee

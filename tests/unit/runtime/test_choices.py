@@ -123,6 +123,14 @@ def test_overloads_are_picked_by_number_and_kind_as_in_cxx(way):
         f(2**40, **ONCE)
 
 
+def test_a_pointer_that_takes_any_array_leaves_the_pick_to_the_other_arguments():
+    anything = to(layouts.opaque(None))
+    f, ran = choice(typed=("", {"x": to(FLOAT), "n": INT}), any=("", {"x": anything, "n": FLOAT}))
+    for n in (2.5, 2, 2.5):
+        f(array("f4"), n, **ONCE)
+    assert ran == ["any", "typed", "any"]
+
+
 LAYOUTS = st.sampled_from(
     [INT, LONG, FLOAT, DOUBLE, BOOL, to(FLOAT), to(INT), to(layouts.opaque(None))]
 )

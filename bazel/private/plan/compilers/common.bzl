@@ -3,7 +3,8 @@
 load(':plan/dependencies.bzl', 'Dependency')
 load(':plan/model.bzl', 'Artifact', 'Job', 'Step', 'Unit', 'arch_title', 'step')
 load(':plan/names.bzl', 'mounts', 'tree_of', 'unique')
-load(':plan/settings.bzl', 'Settings')
+load(':plan/settings.bzl', 'Settings', 'not_replaced')
+load(':plan/variants.bzl', 'INSTANCE', 'instances_of')
 HOST = 'the host'
 
 def dependencies_of(job, unit):
@@ -21,7 +22,10 @@ def unit_step(job, unit, arch, stage, commands, outputs, tools, *, reads=False, 
 
 def define_flags(job, unit, dependencies):
     theirs = [define for each in dependencies for define in each['defines']]
-    defines = list(job['settings']['defines']) + list(unit['defines']) + list(theirs)
+    given = unit['defines'] + theirs
+    if unit['variant']:
+        given = not_replaced(given, job['settings']['variants'][unit['variant']])
+    defines = job['settings']['defines'] + given
     return ['-D' + define for define in defines] + job['settings']['routed']['macros']
 
 def search_flags(unit, dependencies):
@@ -43,10 +47,12 @@ def editor_flags(job, unit, dependencies):
 def as_argument(source):
     return ('./' if source[0] in '-@' else '') + source
 
-def main_file(unit, wrapper):
+def main_file(job, unit, wrapper):
     if not unit['instances']:
         return (as_argument(unit['source']), {})
-    return (wrapper, {wrapper: '#include "{}"\n'.format(unit['source']) + ''.join(unit['instances'])})
+    names = instances_of(job['settings']['instantiate']) if unit['variant'] else {}
+    own = ['#define {}{} v{}_{}{}\n'.format(INSTANCE, n, unit['path_hash'], INSTANCE, n) for n in names]
+    return (wrapper, {wrapper: '#include "{}"\n'.format(unit['source']) + ''.join(own + unit['instances'])})
 
 def given_to_gcc(settings):
     return settings['routed']['host'] + settings['host_flags']

@@ -28,10 +28,10 @@ def _clang(job, unit, archs):
     command += ['-no-canonical-prefixes', '-ffile-compilation-dir=.', '-cuid=' + unit['path_hash']]
     command += define_flags(job, unit, dependencies) + search_flags(unit, dependencies)
     command += ['-ffast-math'] if settings['fast_math'] else []
-    return list(command) + list(settings['routed']['compile']) + [main_file(unit, 'gpu-unit.hip')[0]]
+    return list(command) + list(settings['routed']['compile']) + [main_file(job, unit, 'gpu-unit.hip')[0]]
 
 def _reading_step(job, unit, arch, stage, commands, file, inputs):
-    tools, files = (trees_in(_dependencies(job, unit)), main_file(unit, 'gpu-unit.hip')[1])
+    tools, files = (trees_in(_dependencies(job, unit)), main_file(job, unit, 'gpu-unit.hip')[1])
     return unit_step(job, unit, arch, stage, commands, [file], tools, reads=True, inputs=inputs, files=files)
 
 def _device(job, unit, arch):

@@ -53,7 +53,7 @@ def _first_lines(job, unit):
 
 def _reading_step(job, unit, side, prelude):
     settings, dependencies = (job['settings'], dependencies_of(job, unit))
-    main, files = main_file(unit, 'gpu-instances.cu')
+    main, files = main_file(job, unit, 'gpu-instances.cu')
     words = define_flags(job, unit, dependencies) + search_flags(unit, dependencies)
     words += code_flags(settings) + settings['host_flags'] if job['for_host'] else []
     files.update(_reading_files(main, words + (['-fmax-include-depth=201'] if files else [])))

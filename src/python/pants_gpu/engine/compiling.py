@@ -51,10 +51,10 @@ def _without_text(target: Target, sources: list[str], visible: Visible) -> list[
     # Only generated ones can be here without being listed.
     left_out = set(borrowed if field.value == field.default else ())
     doubtful = borrowed | {path for path in sources if visible.files[path].kind == UNKNOWN_STAGE}
-    for path in set(visible.own) - doubtful if doubtful else ():
+    for path in visible.own if doubtful else ():
         reach = visible.graph.reach(path)
         included = visible.graph.certainly_included(path)[0] if reach.computed else reach.files
-        left_out |= doubtful.intersection(included)
+        left_out |= doubtful.intersection(included) - {path}
     return [path for path in sources if path not in left_out]
 
 

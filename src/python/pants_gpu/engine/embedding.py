@@ -38,6 +38,8 @@ class EmbeddedRequest:
 class Embedded:
     entry: FileEntry
     digest: Digest
+    # The arrays that it declares or defines.
+    symbols: tuple[str, ...]
 
 
 @rule(polymorphic=True)

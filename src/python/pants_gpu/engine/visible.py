@@ -52,8 +52,16 @@ async def visible_to(target: Target, index: LibraryIndex, unions: UnionMembershi
         target_files(TargetFilesRequest(member), **implicitly()) for member in members
     )
     files = {file.entry.path: file for group in offered for file in group.files}
+    definers: dict[str, Target] = {}
     for member in filter(embedded_header, members if target.has_field(StdField) else ()):
-        header = (await embedded_file(member, False, unions)).entry
+        embedded = await embedded_file(member, False, unions)
+        header = embedded.entry
+        for name in (header.path, *embedded.symbols):
+            if definers.setdefault(name, member) is not member:
+                raise GpuBuildError(
+                    f"{target.address} depends on {definers[name].address} and {member.address}, "
+                    f"which both have {name}.\nRename one of them, or depend on only one."
+                )
         if header.path in files:
             raise GpuBuildError(
                 f"{member.address} generates {header.path}, and a file of that name exists.\n"

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TypeVar
 
 from pants_gpu.errors import GpuBuildError
@@ -14,8 +14,9 @@ from pants_gpu.manifest.naming import (
     Entity,
     identifier,
     python_names,
+    variant_names,
 )
-from pants_gpu.plan.model import Image, Plan
+from pants_gpu.plan.model import Evidence, Image, Plan
 from pants_gpu.plan.names import output_names
 from pants_gpu.signatures.amd import hip_facts
 from pants_gpu.signatures.cuda import archive_facts, cuda_facts
@@ -77,19 +78,36 @@ def _layouts(found: FoundKernel | FoundFunction) -> list[Layout]:
     return [parameter["layout"] for parameter in found["parameters"]]
 
 
-def _shaders(images: Sequence[Image], facts: Sequence[Facts]) -> list[Shader]:
+def _shaders(label: str, images: Sequence[Image], facts: Sequence[Facts]) -> list[Shader]:
     """`blur.comp` is `blur`. Beside `blur.frag`, it is `blur_comp`."""
     files = [image["file"].removesuffix(".spv") for image in images]
     short = ["metallib" if file.endswith(".metallib") else file.split(".")[0] for file in files]
-    counts = Counter(short)
+    counts, variants = Counter(short), variant_names(label, (each["variant"] for each in images))
     wanted = [
         Entity(identifier(stem if counts[stem] == 1 else file), (), "", at_home=False)
-        for stem, file in zip(short, files)
+        for image, stem, file in zip(images, short, files)
+        if not image["variant"]
     ]
+    others = iter(python_names(wanted, set(variants.values())))
+    names = [variants.get(image["variant"]) or next(others) for image in images]
     return [
         {"name": name, "source": image["source"], "file": image["file"], **found["interface"]}
-        for name, image, found in zip(python_names(wanted, ()), images, facts)
+        for name, image, found in zip(names, images, facts)
     ]
+
+
+def _refuse_shared_kernels(label: str, sighted: Iterable[tuple[Evidence, FoundKernel]]) -> None:
+    """A link keeps one instance of a template, and says nothing of the rest."""
+    variants: dict[str, str] = {}
+    for where, found in sighted:
+        if where["variant"] and not found["in_toolkit"]:
+            first = variants.setdefault(found["symbol"], where["variant"])
+            if first != where["variant"]:
+                raise GpuBuildError(
+                    f"{label} links its variants `{first}` and `{where['variant']}`, and both have "
+                    f"the kernel {found['symbol']}.\nMake their macros part of its name or its "
+                    "template's arguments, or do without `rdc`."
+                )
 
 
 def build_manifest(
@@ -105,6 +123,8 @@ def build_manifest(
     # An archive also names the kernels that it only launches.
     compiled = {k["symbol"] for w, k, _ in sighted if w["reader"] != "archive"}
     sighted = [s for s in sighted if s[0]["reader"] != "archive" or s[1]["symbol"] not in compiled]
+    if plan["device_linked"]:
+        _refuse_shared_kernels(label, [(where, found) for where, found, _ in sighted])
     kernels = merge(label, sighted, _layouts)
     functions = merge(label, ((w, each, {}) for w, f in seen for each in f["functions"]), _layouts)
     variables = merge(
@@ -113,8 +133,8 @@ def build_manifest(
     for where, variable in ((w, each) for w, f in seen if w["part"] for each in f["variables"]):
         raise GpuBuildError(
             f"{label} compiles a long list of `instantiate` in parts, and each would have its own "
-            f"{variable['symbol']}.\nIn {where['source']}, declare it with no macro around its "
-            "`__device__` or `__constant__`, and the list is compiled whole."
+            f"{variable['symbol']}.\nDeclare it as plainly as `__device__ int name;`, with no "
+            f"macro or parenthesis, and {where['source']} is compiled whole."
         )
     make = Entries(
         demangled, output_names(sorted({w["source"] for w, _ in seen} - {""})), plan["instances"]
@@ -122,7 +142,7 @@ def build_manifest(
     own_kernels = [entry for merged in kernels for entry in make.kernels(merged)]
     own_functions = [make.function(merged) for merged in functions]
     own_variables = [make.variable(merged) for merged in variables]
-    make.give_names()
+    make.give_names(label)
     manifest: Manifest = {
         "format": FORMAT,
         "platform": plan["platform"],
@@ -142,7 +162,7 @@ def build_manifest(
         manifest["host"] = host_entry(label, plan["host"], plan["shared"], facts)
         manifest["functions"] = _by_name(own_functions)
     if plan["platform"] == "shader":
-        manifest["shaders"] = _shaders(images, facts)
+        manifest["shaders"] = _shaders(label, images, facts)
     return manifest
 
 

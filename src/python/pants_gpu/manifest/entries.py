@@ -17,6 +17,7 @@ from pants_gpu.manifest.naming import (
     identifier,
     parameter_names,
     python_names,
+    variant_names,
 )
 from pants_gpu.plan.model import Evidence, Image
 from pants_gpu.plan.variants import list_of
@@ -220,9 +221,9 @@ class Entries:
         self._await_name(entry, found["file"], entry["parameters"])
         return entry
 
-    def give_names(self) -> None:
+    def give_names(self, label: str) -> None:
         """Last, since each name depends on the others."""
-        prefixes = {name: identifier(name, MODULE_ATTRIBUTES) for name in self._scopes if name}
+        prefixes = variant_names(label, self._scopes, self._scopes[""].taken)
         self._scopes[""].taken.update(prefixes.values())
         for name, scope in self._scopes.items():
             scope.give_names(prefixes[name] + "." if name else "")

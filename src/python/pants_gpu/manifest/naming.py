@@ -6,9 +6,11 @@ import hashlib
 import keyword
 import re
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from unicodedata import is_normalized
+
+from pants_gpu.errors import GpuBuildError
 
 LAUNCH_KEYWORDS = ("grid", "block", "shared_mem", "stream", "cooperative", "cluster")
 MODULE_ATTRIBUTES = ("library", "_bind", "_b", "_gpu")
@@ -32,6 +34,20 @@ def identifier(text: str, reserved: Collection[str] = (), *, any_letters: bool =
     while name in reserved:
         name += "_"
     return name
+
+
+def variant_names(
+    label: str, variants: Iterable[str], taken: Collection[str] = ()
+) -> dict[str, str]:
+    """A variant keeps the name that it was given, so one that cannot is refused."""
+    names = {each: identifier(each, MODULE_ATTRIBUTES) for each in variants if each}
+    for name, count in Counter([*names.values(), *taken]).items():
+        if count > 1:
+            raise GpuBuildError(
+                f"{label} has a variant that Python would call `{name}`, as it would another, or "
+                "an entry of `instantiate`.\nRename one."
+            )
+    return names
 
 
 def parameter_names(names: Sequence[str], reserved: Collection[str] = LAUNCH_KEYWORDS) -> list[str]:

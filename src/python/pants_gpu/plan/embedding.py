@@ -24,7 +24,7 @@ def archive_file(name: str) -> str:
     return f"lib{name}.a"
 
 
-def _symbols(label: str, name: str, images: Sequence[Image]) -> list[str]:
+def symbols_of(label: str, name: str, images: Sequence[Image]) -> list[str]:
     files: dict[str, str] = {}
     for file in [each["file"] for each in images]:
         symbol = c_name(f"{name}_{file}")
@@ -60,7 +60,7 @@ def _assembly(symbols: Sequence[str]) -> str:
 
 
 def embedded(label: str, name: str, built: Work) -> Linked:
-    symbols = _symbols(label, name, built["images"])
+    symbols = symbols_of(label, name, built["images"])
     made = step(
         "link",
         "",

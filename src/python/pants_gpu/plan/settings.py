@@ -113,14 +113,19 @@ def _macro(define: str) -> str:
     return define.split("=")[0].split("(")[0]
 
 
-def as_variant(settings: Settings, name: str) -> Settings:
-    """Those that one of `variants` is compiled with. Its macros replace the target's own."""
-    variant = settings["variants"][name]
+def not_replaced(words: Sequence[str], variant: Variant, start: int = 0) -> list[str]:
+    """The macros that a variant does not define itself. Each one's name begins at `start`."""
     replaced = [_macro(define) for define in variant["defines"]]
-    kept = [define for define in settings["defines"] if _macro(define) not in replaced]
+    return [word for word in words if _macro(word[start:]) not in replaced]
+
+
+def as_variant(settings: Settings, name: str) -> Settings:
+    """Those that one of `variants` is compiled with."""
+    variant, routed = settings["variants"][name], settings["routed"]
     return {
         **settings,
-        "defines": kept + variant["defines"],
+        "defines": not_replaced(settings["defines"], variant) + variant["defines"],
+        "routed": {**routed, "macros": not_replaced(routed["macros"], variant, len("-D"))},
         "optimization": variant["optimization"] or settings["optimization"],
         "target_env": variant["target_env"] or settings["target_env"],
     }

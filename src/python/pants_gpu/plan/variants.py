@@ -8,6 +8,9 @@ from typing import Any, TypedDict
 from pants_gpu.errors import GpuBuildError
 from pants_gpu.plan.names import is_identifier, unique
 
+# How the name begins of the variable that holds an instance's address, and so has it compiled.
+INSTANCE = "pants_gpu_instance_"
+
 
 class Variant(TypedDict):
     """What it does not set is empty."""
@@ -79,7 +82,7 @@ def variants_by_source(
         if not source and len(sources) != 1:
             raise GpuBuildError(
                 f"{label} compiles {len(sources)} sources, and its variant `{name}` names none.\n"
-                "Set the variant's `source`."
+                f"Set the variant's `source` to one of: {', '.join(sources[:12])}."
             )
         if source and source not in found:
             raise GpuBuildError(

@@ -18,7 +18,7 @@ from pants_gpu.engine.steps import files_by_path
 from pants_gpu.engine.target_types import output_name
 from pants_gpu.engine.units import UnitsRequest, library_units
 from pants_gpu.errors import GpuBuildError
-from pants_gpu.plan.embedding import archive_file, header_file
+from pants_gpu.plan.embedding import archive_file, header_file, symbols_of
 from pants_gpu.shader import metal
 from pants_gpu.shader.metal import NamedRequest, find_metal, is_named
 from pants_gpu.shader.subsystem import ShaderSubsystem
@@ -71,6 +71,7 @@ async def embed_shaders(request: EmbedShaders) -> Embedded:
     target, header = request.target, embedded_header(request.target)
     name = output_name(target.address)
     assert header
+    plan = (await plan_for(target)).read()
     file: FileContent | FileEntry
     if request.wants_archive:
         bundle = await bundle_of(BundleRequest(target, complete=True))
@@ -78,10 +79,10 @@ async def embed_shaders(request: EmbedShaders) -> Embedded:
         path = posixpath.join(posixpath.dirname(header), archive.path)
         file = FileEntry(path, archive.file_digest)
     else:
-        text = (await plan_for(target)).read()["export"]["texts"][header_file(name)]
-        file = FileContent(header, text.encode())
+        file = FileContent(header, plan["export"]["texts"][header_file(name)].encode())
     digest = await create_digest(CreateDigest([file]))
-    return Embedded((await files_by_path(digest))[file.path], digest)
+    symbols = tuple(symbols_of(str(target.address), name, plan["images"]))
+    return Embedded((await files_by_path(digest))[file.path], digest, symbols)
 
 
 def rules() -> list[Rule | UnionRule]:

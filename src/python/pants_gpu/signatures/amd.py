@@ -26,7 +26,7 @@ from pants_gpu_runtime._manifest import (
 
 _KERNEL = re.compile(r"^define [^@\n]*\bamdgpu_kernel void @([\w$.]+)\(.* !dbg (!\d+) \{$", re.M)
 _VARIABLE = re.compile(r"^@(\w+) = [a-z_ ]*addrspace\(([14])\) .*, !dbg (!\d+)", re.MULTILINE)
-_INSTANCE = re.compile(r"^@pants_gpu_instance_(\w+) = [^@\n]*@([\w$.]+)", re.MULTILINE)
+_INSTANCE = re.compile(r"^@(?:v\d+_)?pants_gpu_instance_(\w+) = [^@\n]*@([\w$.]+)", re.MULTILINE)
 _RESOURCES = {
     "registers": "vgpr_count",
     "scalar_registers": "sgpr_count",

@@ -43,7 +43,7 @@ _VARIABLE = re.compile(r"^[^\n{};=]*__(?:device|constant)__ [^\n{};=]*(?=;| = )"
 _INSTANCE = re.compile(r"pants_gpu_instance_(\w+) = \(\(void \*\)\(?&?([\w$]+)\)")
 _STUB = re.compile(r"\bvoid __device_stub_([\w$]+)\(")
 _ESCAPE = re.compile(r"_u([0-9a-f]{4})")
-_GENERATED_SYMBOL = re.compile(r"pants_gpu_instance_|__T\d|\$|_ZZ|_ZT[VIS]|_ZGV")
+_GENERATED_SYMBOL = re.compile(r"(v\d+_)?pants_gpu_instance_|__T\d|\$|_ZZ|_ZT[VIS]|_ZGV")
 
 
 class _DeviceFile:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping, Sequence
 
-from pants_gpu.plan.variants import list_of
+from pants_gpu.plan.variants import INSTANCE, list_of
 from pants_gpu.sources.includes import strip_comments
 
 _WORD = re.compile(r"[A-Za-z_]\w*")
@@ -47,14 +47,19 @@ def instance_lines(instances: Mapping[str, str]) -> str:
     """The C++ that follows a source. An error in it is blamed on the name in the BUILD file."""
     return "".join(
         f'#line 1 "instantiate[{list_of(name) or name}]"\n'
-        f'extern "C" __device__ void* const pants_gpu_instance_{name} = (void*)&{expression};\n'
+        f'extern "C" __device__ void* const {INSTANCE}{name} = (void*)&{expression};\n'
         for name, expression in sorted(instances.items())
     )
 
 
 def has_variables(content: bytes) -> bool:
     """Whether it plainly has one on the GPU. Each part would get a copy of its own."""
-    return bool(_VARIABLE.search(re.sub(r"\b(constexpr|operator)\b", "(", strip_comments(content))))
+    text = re.sub(
+        r"\b(__align__|alignas|__attribute__)\s*(\([^()]*\)|\(\([^;]{0,200}?\)\)+)",
+        "",
+        strip_comments(content),
+    )
+    return bool(_VARIABLE.search(re.sub(r"\boperator\b", "(", text)))
 
 
 def instance_parts(instances: Mapping[str, str], may_split: bool) -> tuple[str, ...]:

@@ -7,7 +7,8 @@ from collections.abc import Mapping, Sequence
 from pants_gpu.plan.dependencies import Dependency
 from pants_gpu.plan.model import Artifact, Job, Step, Unit, arch_title, step
 from pants_gpu.plan.names import mounts, tree_of, unique
-from pants_gpu.plan.settings import Settings
+from pants_gpu.plan.settings import Settings, not_replaced
+from pants_gpu.plan.variants import INSTANCE, instances_of
 
 HOST = "the host"
 
@@ -64,7 +65,10 @@ def unit_step(
 
 def define_flags(job: Job, unit: Unit, dependencies: Sequence[Dependency]) -> list[str]:
     theirs = [define for each in dependencies for define in each["defines"]]
-    defines = [*job["settings"]["defines"], *unit["defines"], *theirs]
+    given = unit["defines"] + theirs
+    if unit["variant"]:
+        given = not_replaced(given, job["settings"]["variants"][unit["variant"]])
+    defines = job["settings"]["defines"] + given
     return ["-D" + define for define in defines] + job["settings"]["routed"]["macros"]
 
 
@@ -94,11 +98,14 @@ def as_argument(source: str) -> str:
     return ("./" if source[0] in "-@" else "") + source
 
 
-def main_file(unit: Unit, wrapper: str) -> tuple[str, dict[str, str]]:
+def main_file(job: Job, unit: Unit, wrapper: str) -> tuple[str, dict[str, str]]:
     """What a compiler is given, and the files to write: a `wrapper`, if instances must follow."""
     if not unit["instances"]:
         return as_argument(unit["source"]), {}
-    return wrapper, {wrapper: f'#include "{unit["source"]}"\n' + "".join(unit["instances"])}
+    # Variants may be linked together, so each needs its own names for the instances.
+    names = instances_of(job["settings"]["instantiate"]) if unit["variant"] else {}
+    own = [f"#define {INSTANCE}{n} v{unit['path_hash']}_{INSTANCE}{n}\n" for n in names]
+    return wrapper, {wrapper: f'#include "{unit["source"]}"\n' + "".join(own + unit["instances"])}
 
 
 def given_to_gcc(settings: Settings) -> list[str]:

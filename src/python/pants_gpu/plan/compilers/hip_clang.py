@@ -66,7 +66,7 @@ def _clang(job: Job, unit: Unit, archs: Sequence[str]) -> list[str]:
     command += ["-no-canonical-prefixes", "-ffile-compilation-dir=.", "-cuid=" + unit["path_hash"]]
     command += define_flags(job, unit, dependencies) + search_flags(unit, dependencies)
     command += ["-ffast-math"] if settings["fast_math"] else []
-    return [*command, *settings["routed"]["compile"], main_file(unit, "gpu-unit.hip")[0]]
+    return [*command, *settings["routed"]["compile"], main_file(job, unit, "gpu-unit.hip")[0]]
 
 
 def _reading_step(
@@ -78,7 +78,7 @@ def _reading_step(
     file: str,
     inputs: dict[str, Artifact],
 ) -> Step:
-    tools, files = trees_in(_dependencies(job, unit)), main_file(unit, "gpu-unit.hip")[1]
+    tools, files = trees_in(_dependencies(job, unit)), main_file(job, unit, "gpu-unit.hip")[1]
     return unit_step(
         job, unit, arch, stage, commands, [file], tools, reads=True, inputs=inputs, files=files
     )

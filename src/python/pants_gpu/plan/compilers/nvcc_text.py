@@ -111,7 +111,7 @@ def _first_lines(job: Job, unit: Unit) -> str:
 
 def _reading_step(job: Job, unit: Unit, side: str, prelude: Step | None) -> Step:
     settings, dependencies = job["settings"], dependencies_of(job, unit)
-    main, files = main_file(unit, "gpu-instances.cu")
+    main, files = main_file(job, unit, "gpu-instances.cu")
     words = define_flags(job, unit, dependencies) + search_flags(unit, dependencies)
     words += code_flags(settings) + settings["host_flags"] if job["for_host"] else []
     # The wrapper of instances takes one of GCC's 200 levels.

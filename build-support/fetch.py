@@ -21,11 +21,12 @@ def describe(path: str, scope: str = "") -> None:
     content, platform = Path(path).read_bytes(), host_platform()
     lock = open_lock(scope, content, path) if scope else parse_lock(content, path)
     names = sorted({p.component for p in lock.packages if p.platform in (platform, "any")})
-    sources = {
-        name: tree_source(lock, platform, name) for name in trees_with(names or lock.components())
-    }
+    sources = {name: tree_source(lock, platform, name) for name in trees_with(names)}
     facts = {"version": lock.version, "archs": lock.archs, "is_arm": platform.endswith("aarch64")}
-    print(json.dumps({**facts, "components": names, "sources": sources}), flush=True)
+    print(
+        json.dumps({**facts, "platform": platform, "components": names, "sources": sources}),
+        flush=True,
+    )
 
 
 def tree(description: str) -> None:

@@ -1,11 +1,13 @@
 """Makes a repository of each component of each lock. Bazel fetches only those that are used."""
 
-load(":plan/packages/model.bzl", "present_version")
+load(":plan/packages/model.bzl", "missing_platform", "present_version")
 load(":plan/pins.bzl", "check_pin")
 load(":plan/registry.bzl", "HEADER_LIBRARIES", "TOOLCHAINS")
 
 # The trees of each toolchain that every build needs.
 _TOOLS = {"cuda": ["cuda"], "hip": ["clang", "gcc", "rocm"], "shader": ["glslc"]}
+
+_ELSEWHERE = "on x86-64 Linux, as in a Docker container"
 
 _TOOLCHAIN = """
 gpu_toolchain(name = "{scope}", lock = {lock}, tools = {tools})
@@ -23,11 +25,13 @@ def _fetcher(ctx, *arguments):
     return result.stdout
 
 def _tree_impl(ctx):
+    if ctx.attr.lack:
+        fail(ctx.attr.lack)
     ctx.report_progress("Fetching " + ctx.original_name)
     _fetcher(ctx, "tree", ctx.attr.source)
     ctx.file("BUILD.bazel", "filegroup(name = 'files', srcs = ['tree'], visibility = ['//visibility:public'])")
 
-_tree = repository_rule(implementation = _tree_impl, attrs = {"source": attr.string()})
+_tree = repository_rule(implementation = _tree_impl, attrs = {"lack": attr.string(doc = "Why this machine cannot have it."), "source": attr.string()})
 
 def _hub_impl(ctx):
     aliases = ["alias(name = {0}, actual = '@' + {0} + '//:files')".format(repr(name)) for name in ctx.attr.trees]
@@ -38,6 +42,10 @@ def _hub_impl(ctx):
 _hub = repository_rule(implementation = _hub_impl, attrs = {"toolchains": attr.string(), "trees": attr.string_list()})
 
 def _describe(ctx, path, scope = ""):
+    if ctx.os.name != "linux":
+        # The fetcher runs only there. Targets with no GPU code must still build.
+        platform = "osx-" + ("arm64" if ctx.os.arch == "aarch64" else "64")
+        return {"archs": [], "is_arm": False, "platform": platform, "sources": {}, "version": ""}
     ctx.watch(path)
     return json.decode(_fetcher(ctx, "describe", path, scope))
 
@@ -62,10 +70,11 @@ def _header_sources(ctx, name, library):
 
 def _gpu_impl(ctx):
     own = _describe(ctx, _own_file(ctx, "3rdparty/locks/interpreters.toml"))["sources"]
-    sources = {"pyelftools": own["pyelftools"], "python": own["python3.12"]}
-
-    # Bytecode would make the tree differ between machines.
-    sources["python"]["drop"] = ["*.pyc", "include/*", "share/*", "man/*", "*.a", "lib/terminfo", "lib/t[ck]*", "*/site-packages/*"]
+    sources = {name: own[key] for name, key in [("pyelftools", "pyelftools"), ("python", "python3.12")] if key in own}
+    lacks = {name: "GPU targets are built only on Linux.\nBuild them " + _ELSEWHERE + "." for name in ["pyelftools", "python"] if name not in sources}
+    if "python" in sources:
+        # Bytecode would make the tree differ between machines.
+        sources["python"]["drop"] = ["*.pyc", "include/*", "share/*", "man/*", "*.a", "lib/terminfo", "lib/t[ck]*", "*/site-packages/*"]
     for name, library in HEADER_LIBRARIES.items():
         sources.update(_header_sources(ctx, name, library))
     gnu = _describe(ctx, _own_file(ctx, "src/python/pants_gpu/locks/gnu-{}.toml".format(TOOLCHAINS["gnu"]["version"])))
@@ -74,15 +83,20 @@ def _gpu_impl(ctx):
     for scope, tools in _TOOLS.items():
         lock = _lock(ctx, scope)
         sources.update({scope + "-" + name: source for name, source in lock.pop("sources").items()})
+        names = {name: "{}-{}".format(scope, TOOLCHAINS[scope]["trees"][name]["component"]) for name in tools}
+        lack = "A GPU target " + missing_platform(TOOLCHAINS[scope], lock["platform"], _ELSEWHERE)
+        lacks.update({name: lack for name in names.values() if name not in sources})
         toolchains += _TOOLCHAIN.format(
             lock = repr(json.encode(lock)),
             scope = scope,
-            tools = {name: "//trees:{}-{}".format(scope, TOOLCHAINS[scope]["trees"][name]["component"]) for name in tools},
+            tools = {name: "//trees:" + tree for name, tree in names.items()},
             type = Label("//bazel:{}_toolchain_type".format(scope)),
         )
     for name, source in sources.items():
         _tree(name = name, source = json.encode(source))
-    _hub(name = "pants_gpu_tools", toolchains = toolchains, trees = list(sources))
+    for name, lack in lacks.items():
+        _tree(name = name, lack = lack)
+    _hub(name = "pants_gpu_tools", toolchains = toolchains, trees = list(sources | lacks))
 
 def _header_tag(library):
     return tag_class(

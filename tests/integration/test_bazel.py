@@ -102,6 +102,28 @@ def test_a_second_checkout_gets_every_action_from_the_cache(workspace, cache, tm
         assert second.files("src/cuda/vecops/ops") == workspace.files("src/cuda/vecops/ops")
 
 
+def test_where_a_lock_lacks_the_machine_only_gpu_targets_fail(workspace):
+    """A lock for another platform stands for another machine."""
+    lock = (CHECKOUT / "src/python/pants_gpu/locks/cuda-13.0.toml").read_text()
+    module = (workspace.root / "MODULE.bazel").read_text()
+    workspace.write(
+        {
+            "other/cuda.toml": lock.replace('platform = "linux-64"', 'platform = "linux-ppc64le"'),
+            "other/BUILD.bazel": LOAD + 'cuda_library(name = "gpu", srcs = ["a.cu"])\n'
+            'genrule(name = "plain", outs = ["plain.txt"], cmd = "echo made > $@")',
+            "other/a.cu": KERNEL,
+            "MODULE.bazel": module + 'gpu.cuda(lockfile = "//other:cuda.toml")\n',
+        }
+    )
+    try:
+        workspace.bazel("build", "//other:plain")
+        said = workspace.bazel("build", "//other:gpu", code=1)
+    finally:
+        workspace.write({"MODULE.bazel": module})
+    assert (workspace.bin / "other/plain.txt").read_text() == "made\n"
+    assert "needs CUDA, whose lock has nothing for linux-64" in said
+
+
 def test_adding_an_architecture_compiles_only_that_one(workspace, cache):
     flag = "--@pants_gpu//bazel:cuda_archs=sm_80,sm_86,sm_90,compute_90"
     said = workspace.bazel("build", "--subcommands", cache, flag, "//src/cuda/reduce:sums")

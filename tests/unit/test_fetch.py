@@ -20,9 +20,12 @@ from types import SimpleNamespace
 import pytest
 
 import pants_gpu
+from harness import toolchain
 from pants_gpu.errors import GpuBuildError
-from pants_gpu.fetch import download
+from pants_gpu.fetch import download, unpack
 from pants_gpu.fetch.download import Network
+from pants_gpu.fetch.locking import make_lock
+from pants_gpu.fetch.recipes import tree_source
 from pants_gpu.fetch.store import tree_name
 from pants_gpu.fetch.trees import ensure_tree
 
@@ -243,6 +246,39 @@ def test_an_archive_gives_only_its_headers(fetch, server, pack, top):
     entries = {**HEADERS, "README.md": b"", "tools/no.h": b"", "a/b/include/no.h": b""}
     server.replies = [content := pack({top + name: value for name, value in entries.items()})]
     assert contents(fetch("archive", content)) == HEADERS
+
+
+def test_a_lock_for_a_mac_is_solved_and_keeps_its_libraries(tmp_path, store):
+    files = {"shaderc": {"bin/glslc": b"g", "lib/libs.1.dylib": b"s"}, "spirv-tools": {"a": b""}}
+    for subdir in ("noarch", "osx-arm64"):
+        (channel := tmp_path / "channel" / subdir).mkdir(parents=True)
+        listed = {}
+        for name, entries in files.items() if subdir != "noarch" else ():
+            (channel / f"{name}-1-0.tar.bz2").write_bytes(content := conda(entries))
+            record = {"subdir": subdir, "build_number": 0, "depends": ["__osx >=11.0"]}
+            listed[f"{name}-1-0.tar.bz2"] = {**package(content, name), **record, "platform": None}
+        (channel / "repodata.json").write_text(json.dumps({"packages": listed}))
+    network = Network((tmp_path / "channel").as_uri())
+    lock = make_lock("shader", "1", ["osx-arm64"], store, network)
+    tree = ensure_tree(tree_source(lock, "osx-arm64", "glslc"), store, network)
+    assert contents(tree) == files["shaderc"]
+
+
+@pytest.mark.parametrize("kind, pack", [("conda", conda), ("archive", tar)])
+def test_names_that_differ_only_in_case_are_refused_where_one_would_be_lost(
+    fetch, server, monkeypatch, kind, pack
+):
+    monkeypatch.setattr(unpack, "_ignores_case", lambda directory: True)
+    server.replies = [content := pack({**HEADERS, "README": b"", "readme": b""})]
+    assert contents(fetch(kind, content)) == HEADERS
+    server.replies = [content := pack({**HEADERS, "include/a.h": b"", "include/A.h": b""})]
+    with pytest.raises(GpuBuildError, match=r"both include/a\.h and include/A\.h"):
+        fetch(kind, content)
+
+
+def test_no_names_in_the_compilers_tree_differ_only_in_case():
+    names = [str(path).lower() for path in toolchain().rglob("*")]
+    assert len(set(names)) == len(names) > 1000
 
 
 def deb(data):

@@ -10,6 +10,10 @@ class GpuBuildError(Exception):
     """Says what was wanted, what was found and what to do about it."""
 
 
+class NotBuiltHere(GpuBuildError):
+    """There is no toolchain for this kind of machine. A goal that ships nothing may go on."""
+
+
 @contextmanager
 def raised_as(kind: type[Exception]) -> Iterator[None]:
     """For a check of a BUILD file, which Pants reports well only as one of its own types."""

@@ -5,7 +5,7 @@ load(':plan/model.bzl', 'Job', 'Step', 'Unit', 'Work', 'compiler', 'evidence', '
 load(':plan/names.bzl', 'mounts')
 load(':plan/options/glslc.bzl', 'GLSLC_OPTIONS')
 load(':plan/packages/model.bzl', 'solve', 'toolchain', 'tree')
-SHADERC = toolchain('shader', 'shaderc', '2026.3', lambda version, platform: [solve('glslc', ['shaderc=' + version, 'spirv-tools'])], {'glslc': tree('glslc', 'shaderc {}', {'keep': ['bin/glslc', 'bin/spirv-val', 'bin/spirv-dis', 'lib/*.so*']})})
+SHADERC = toolchain('shader', 'shaderc', '2026.3', lambda version, platform: [solve('glslc', ['shaderc=' + version, 'spirv-tools'])], {'glslc': tree('glslc', 'shaderc {}', {'keep': ['bin/glslc', 'bin/spirv-val', 'bin/spirv-dis', 'lib/*.so*', 'lib/*.dylib']})}, runs_on_macos=True)
 SHADER_STAGES = list(('vert', 'frag', 'comp', 'geom', 'tesc', 'tese', 'mesh', 'task')) + list(('rgen', 'rint', 'rahit', 'rchit', 'rmiss', 'rcall'))
 UNKNOWN_STAGE = 'unknown'
 

@@ -16,12 +16,12 @@ Toolchain = dict
 def bare_toolkit(version, archs, is_arm):
     return {'version': version, 'archs': archs, 'components': {}, 'host_tree': ''}
 
-def toolchain(scope, title, version, solves, trees, toolkit=bare_toolkit, *, renamed=None, added=()):
+def toolchain(scope, title, version, solves, trees, toolkit=bare_toolkit, *, renamed=None, added=(), runs_on_macos=False):
     solved = [each['component'] for each in solves(version, 'linux-64')]
     for name, each in trees.items():
         if each['component'] not in solved:
             fail('Nothing of the toolchain {} is solved for its tree {}.'.format(scope, name))
-    return {'scope': scope, 'title': title, 'version': version, 'solves': solves, 'trees': dict(trees), 'toolkit': toolkit, 'renamed': dict(renamed or {}), 'added': list(added)}
+    return {'scope': scope, 'title': title, 'version': version, 'solves': solves, 'trees': dict(trees), 'toolkit': toolkit, 'renamed': dict(renamed or {}), 'added': list(added), 'runs_on_macos': runs_on_macos}
 
 def present_version(chain, version):
     return chain['renamed'].get(version, version)
@@ -34,6 +34,11 @@ def tree_owners(chains):
                 if owners.setdefault(word, chain['scope']) != chain['scope']:
                     fail('{} and {} both have a `{}`.'.format(owners[word], chain['scope'], word))
     return {name: chain['scope'] for chain in chains for name in chain['trees']}
+
+def missing_platform(chain, platform, elsewhere):
+    if platform.startswith('osx') and (not chain['runs_on_macos']):
+        return 'needs {}, which does not run on macOS.\nBuild it {}.'.format(chain['title'], elsewhere)
+    return 'needs {}, whose lock has nothing for {}.\nBuild it {}, or write a lock with `pants gpu-lock --toolchain={} --platforms={}`.'.format(chain['title'], platform, elsewhere, chain['scope'], platform)
 
 def missing_tree(chain, name):
     fix = 'Set `linkage="dynamic"`' if name.endswith('-static') else 'Do without it'

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 from dataclasses import dataclass
 from glob import escape
 from pathlib import PurePath
@@ -26,8 +27,10 @@ from pants_gpu.hip.target_types import HipLibraryTarget
 from pants_gpu.shader.target_types import ShaderLibraryTarget
 from pants_gpu.sources.languages import COMPILED_BY, HOST_SUFFIXES
 from pants_gpu.toolchain.choice import LockableToolchain, ToolchainChoice
-from pants_gpu.toolchain.locks import component_tree, load_lock
+from pants_gpu.toolchain.locks import CONDA_PLATFORMS, component_tree, load_lock
 from pants_gpu.toolchain.trees import fetch_tree
+
+logger = logging.getLogger(__name__)
 
 _FORMATTED = (
     ".cu",
@@ -72,10 +75,20 @@ async def partition_gpu_sources(
     request: ClangFormatRequest.PartitionRequest,  # type: ignore[type-arg]
     tool: ClangFormatSubsystem,
     index: LibraryIndex,
+    platform: Platform,
 ) -> Partitions:  # type: ignore[type-arg]
     paths = {path for each in request.field_sets for path in index.libraries[each.address].paths}
     files = sorted(path for path in paths if path.endswith(_FORMATTED))
-    return Partitions.single_partition(files) if files and not tool.skip else Partitions()
+    if not files or tool.skip:
+        return Partitions()
+    wanted = tool.locked().lock
+    if not (await load_lock(wanted, **implicitly())).has(here := CONDA_PLATFORMS[platform]):
+        logger.warning(
+            f"GPU sources are not formatted: clang-format's lock has nothing for {here}. Write one "
+            f"with `pants gpu-lock --toolchain={wanted.toolchain} --platforms={here}`."
+        )
+        return Partitions()
+    return Partitions.single_partition(files)
 
 
 @rule(desc="Format GPU sources with clang-format", level=LogLevel.DEBUG)

@@ -23,6 +23,7 @@ from pants_gpu.engine.requirements import RequirementIndex
 from pants_gpu.engine.supplies import MAY_BE_ABSENT, TOOLKIT, Supplies, find_supplies
 from pants_gpu.engine.target_types import PythonModuleField, output_name, output_of
 from pants_gpu.engine.units import DATA, Units
+from pants_gpu.errors import NotBuiltHere
 from pants_gpu.plan.compilers.gcc import GCC
 from pants_gpu.plan.library import compiler_for, plan_library
 from pants_gpu.plan.model import Plan, trees_of
@@ -70,11 +71,14 @@ async def gather(
         theirs = await platform_for(each.target, members)
         is_usable = theirs.has_own_archs and theirs.platform == choice.platform
         archs.append(list(theirs.archs) if is_usable else [])
-    toolkit = bare_toolkit("", [], False)
-    if scope := platform["toolchain"]:
-        toolkit = (await find_toolkit(ToolkitRequest(scope), **implicitly())).read()
     label, public = str(target.address), libraries[0].units.public
     units = [unit for each in libraries for unit in each.units.units]
+    toolkit = bare_toolkit("", [], False)
+    if scope := platform["toolchain"]:
+        found = await find_toolkit(ToolkitRequest(scope), **implicitly())
+        if found.lack and units:
+            raise NotBuiltHere(f"{label} {found.lack}")
+        toolkit = found.read()
     absent = wanted.absent - _asked_for(platform, libraries)
     is_extension = output_of(target) == "extension"
     supplies = await find_supplies(label, units, platform, toolkit, index, absent, is_extension)

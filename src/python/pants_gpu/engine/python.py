@@ -45,6 +45,7 @@ from pants_gpu.compat import (
     transitive_targets,
 )
 from pants_gpu.engine.bundle import BundleRequest, bundle_of
+from pants_gpu.engine.elsewhere import ShippingRequest, is_shipping
 from pants_gpu.engine.extensions import module_stem
 from pants_gpu.engine.inference import Library, LibraryIndex
 from pants_gpu.engine.steps import files_by_path
@@ -56,8 +57,14 @@ from pants_gpu.engine.target_types import (
     output_name,
     output_of,
 )
-from pants_gpu.errors import GpuBuildError
-from pants_gpu.manifest.bindings import data_directory, files_beside, python_files, wheel_files
+from pants_gpu.errors import GpuBuildError, NotBuiltHere
+from pants_gpu.manifest.bindings import (
+    data_directory,
+    files_beside,
+    files_without_images,
+    python_files,
+    wheel_files,
+)
 
 logger = logging.getLogger(__name__)
 
@@ -128,14 +135,8 @@ async def _ships_in_a_wheel(address: Address, every: Distributions) -> bool:
     return any(t.address == address for closure in closures for t in closure.dependencies)
 
 
-@rule(desc="Generate a GPU library's Python module")
-async def generate_library_module(
-    request: GenerateLibraryModule,
-    index: LibraryIndex,
-    distributions: Distributions,
-) -> GeneratedSources:
-    address = request.protocol_target.address
-    library = index.libraries[address]
+async def _generate(library: Library, distributions: Distributions) -> GeneratedSources:
+    address = library.target.address
     if output_of(library.target) == "program":
         program = await bundle_of(BundleRequest(library.target, complete=True))
         folder = posixpath.join(address.spec_path, output_name(address))
@@ -175,6 +176,27 @@ async def generate_library_module(
         )
         entries.append(FileEntry(path, file.file_digest, file.is_executable))
     return GeneratedSources(await digest_to_snapshot(await create_digest(CreateDigest(entries))))
+
+
+@rule(desc="Generate a GPU library's Python module")
+async def generate_library_module(
+    request: GenerateLibraryModule,
+    index: LibraryIndex,
+    distributions: Distributions,
+) -> GeneratedSources:
+    library = index.libraries[request.protocol_target.address]
+    try:
+        return await _generate(library, distributions)
+    except NotBuiltHere as error:
+        if (await is_shipping(ShippingRequest(), **implicitly())).value:
+            raise
+        module = module_name(library)
+        files = files_without_images(module, str(error)) if module else {}
+        root = library.source_root or ""
+        contents = (FileContent(posixpath.join(root, p), text) for p, text in files.items())
+        return GeneratedSources(
+            await digest_to_snapshot(await create_digest(CreateDigest(contents)))
+        )
 
 
 def rules() -> list[Rule | UnionRule]:

@@ -59,6 +59,9 @@ class Lock:
     def components(self) -> list[str]:
         return sorted({package.component for package in self.packages})
 
+    def has(self, platform: str) -> bool:
+        return any(package.platform == platform for package in self.packages)
+
     def select(self, platform: str, component: str) -> tuple[Package, ...]:
         chosen = tuple(
             package

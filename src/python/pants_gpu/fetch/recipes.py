@@ -32,7 +32,11 @@ def open_lock(scope: str, content: bytes, origin: str) -> Lock:
     packages = lock.packages
     if lacking := set(chain["added"]) - set(lock.components()):
         default = parse_lock((SHIPPED / f"{scope}-{chain['version']}.toml").read_bytes(), scope)
-        packages += tuple(each for each in default.packages if each.component in lacking)
+        packages += tuple(
+            each
+            for each in default.packages
+            if each.component in lacking and lock.has(each.platform)
+        )
     return replace(lock, version=present_version(chain, lock.version), packages=packages)
 
 

@@ -48,7 +48,8 @@ def solve_specs(
     from rattler.exceptions import SolverError
 
     # The oldest machine that the tools must run on, whatever this one has.
-    machine = {"__glibc": "2.28", "__linux": "4.18", "__unix": "0", "__cuda": "99"}
+    linux = {"__glibc": "2.28", "__linux": "4.18", "__cuda": "99"}
+    machine = {"__unix": "0", **({"__osx": "11.0"} if platform.startswith("osx") else linux)}
     try:
         records = asyncio.run(
             solve(

@@ -12,7 +12,7 @@ import shutil
 import tarfile
 import zipfile
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import IO
@@ -36,6 +36,23 @@ def _matches(path: str, patterns: Sequence[str]) -> bool:
     return any(fnmatchcase(path, pattern) for pattern in patterns)
 
 
+def _ignores_case(directory: Path) -> bool:
+    other = directory.with_name(directory.name.swapcase())
+    return other != directory and other.exists()
+
+
+def _refuse_lost_twins(archive: str, tree: Path, paths: Iterable[str]) -> None:
+    if not _ignores_case(tree):
+        return
+    seen: dict[str, str] = {}
+    for path in paths:
+        if (twin := seen.setdefault(path.casefold(), path)) != path:
+            raise GpuBuildError(
+                f"{archive} has both {twin} and {path}, and this file system cannot tell them "
+                "apart.\nPut `[GLOBAL].named_caches_dir` on a case-sensitive volume."
+            )
+
+
 def _walk(root: Path) -> Iterator[Path]:
     """Files and links, without following a link."""
     for entry in sorted(root.iterdir()):
@@ -51,6 +68,9 @@ def unpack_packages(
     """Overlays conda packages, and lists each one's files. No script or prefix rewriting runs."""
     from rattler.package_streaming import extract
 
+    def is_kept(path: str) -> bool:
+        return not path.startswith("info/") and _matches(path, keep) and not _matches(path, drop)
+
     tree.mkdir()
     links: dict[str, str] = {}
     paths = {}
@@ -64,9 +84,10 @@ def unpack_packages(
         for entry in listed:
             _refuse_escape(name, entry["_path"])
         paths[name] = [entry["_path"] for entry in listed]
+        _refuse_lost_twins(name, scratch, filter(is_kept, paths[name]))
         for file in _walk(scratch):
             path = file.relative_to(scratch).as_posix()
-            if path.startswith("info/") or not _matches(path, keep) or _matches(path, drop):
+            if not is_kept(path):
                 continue
             if file.is_symlink():
                 links[path] = os.readlink(file)
@@ -133,7 +154,7 @@ def _members(archive: Path, name: str) -> Iterator[tuple[str, IO[bytes] | str]]:
 def unpack_archive(archive: Path, name: str, tree: Path, keep: Sequence[str]) -> None:
     """Takes the files that match `keep`, at the top or under one enclosing directory."""
     tree.mkdir()
-    links = {}
+    links, written = {}, []
     try:
         for entry, content in _members(archive, name):
             whole = posixpath.normpath(entry)
@@ -145,11 +166,13 @@ def unpack_archive(archive: Path, name: str, tree: Path, keep: Sequence[str]) ->
                     (tree / path).parent.mkdir(parents=True, exist_ok=True)
                     with (tree / path).open("wb") as file:
                         shutil.copyfileobj(content, file)
+                    written.append(path)
                     break
     except (tarfile.TarError, zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, KeyError):
         raise GpuBuildError(
             f"{name} is not a whole tar or zip archive, or a .deb with no zstd in it."
         ) from None
+    _refuse_lost_twins(name, tree, [*written, *links])
     _add_links(tree, links)
 
 

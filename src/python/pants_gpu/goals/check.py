@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 from dataclasses import dataclass
 
 from pants.core.goals.check import CheckRequest, CheckResult, CheckResults
@@ -14,8 +15,10 @@ from pants_gpu.compat import concurrently, implicitly, rule
 from pants_gpu.engine.bundle import usage_of
 from pants_gpu.engine.inference import LibraryIndex
 from pants_gpu.engine.target_types import BudgetsField, LibrarySourcesField
-from pants_gpu.errors import GpuBuildError
+from pants_gpu.errors import GpuBuildError, NotBuiltHere
 from pants_gpu.reports.usage import over_budget
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -41,6 +44,9 @@ async def check_library(field_set: LibraryCheckFieldSet, index: LibraryIndex) ->
     target = index.libraries[field_set.address].target
     try:
         rows = await usage_of(target)
+    except NotBuiltHere as error:
+        logger.warning(f"{target.address} is not checked. {error}")
+        return Problems("")
     except GpuBuildError as error:
         return Problems(str(error))
     budgets = target.get(BudgetsField).value or {}

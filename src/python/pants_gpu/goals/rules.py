@@ -12,6 +12,7 @@ from pants_gpu.engine import (
     carrying,
     disk,
     editing,
+    elsewhere,
     embedding,
     extensions,
     files,
@@ -48,7 +49,7 @@ def rules() -> list[Rule | UnionRule]:
         *(check, doctor, export, lock, package, python_test, report, repro, run, tailor, test),
         *(advice, bundle, carrying, disk, editing, files, inference, listing, planning, preparing),
         *(extensions, memory, python, requirements, steps, third_party, timings, units),
-        *(locks, resolve, system),
+        *(elsewhere, locks, resolve, system),
     )
     return [
         *collect_rules(backend, choice, embedding),

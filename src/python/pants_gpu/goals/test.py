@@ -56,7 +56,7 @@ from pants_gpu.engine.programs import (
     TimeoutField,
 )
 from pants_gpu.engine.target_types import LibrarySourcesField, output_name
-from pants_gpu.errors import GpuBuildError
+from pants_gpu.errors import GpuBuildError, NotBuiltHere
 from pants_gpu.goals.package import directory_of
 from pants_gpu.goals.python_test import machine_gpus
 from pants_gpu.plan.names import mount
@@ -197,7 +197,10 @@ async def run_test(
     gpu: GpuSubsystem,
 ) -> TestResult:
     address = batch.single_element.address
-    prepared = await prepare_test(batch.single_element, **implicitly())
+    try:
+        prepared = await prepare_test(batch.single_element, **implicitly())
+    except NotBuiltHere as error:
+        prepared = PreparedTest(None, str(error))
     process = prepared.process
     if not process and not gpu.fail_without_gpu:
         logger.warning(f"{address} is skipped. {prepared.lack}")

@@ -192,6 +192,21 @@ def python_files(module: str, manifest: Manifest, *, private_runtime: bool) -> d
     }
 
 
+def files_without_images(module: str, problem: str) -> dict[str, bytes]:
+    """As `python_files`, for a machine that cannot compile the library and so learn its names."""
+    source = (
+        f'{_HEADER}"""GPU code that was not compiled."""\n\n'
+        f"from {RUNTIME}._unbuilt import bind as _bind\n\n"
+        f"library, __getattr__ = _bind(__name__, {problem!a})\n"
+    )
+    stub = (
+        f"{_HEADER}import typing as _typing\n\nfrom {RUNTIME} import hints as _gpu\n\n"
+        "library: _gpu.Library\n\ndef __getattr__(name: str) -> _typing.Any: ...\n"
+    )
+    stem = module.replace(".", "/")
+    return {f"{stem}.py": source.encode(), f"{stem}.pyi": stub.encode(), **runtime_files()}
+
+
 def wheel_files() -> dict[str, bytes]:
     """What setuptools reads beside the setup.py that Pants writes. They are the same for all."""
     return {

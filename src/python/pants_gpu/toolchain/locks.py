@@ -13,7 +13,7 @@ from pants_gpu.compat import get_digest_contents, path_globs_to_digest, rule
 from pants_gpu.errors import GpuBuildError
 from pants_gpu.fetch.lock import Lock, parse_lock
 from pants_gpu.fetch.recipes import SHIPPED, open_lock, tree_source
-from pants_gpu.plan.packages.model import present_version
+from pants_gpu.plan.packages.model import missing_platform, present_version
 from pants_gpu.plan.registry import TOOLCHAINS
 from pants_gpu.toolchain import trees
 from pants_gpu.toolchain.trees import TreeRequest
@@ -69,6 +69,13 @@ async def load_lock(request: LockRequest) -> Lock:
             f"{version}.\nChange the option, or {write_one}."
         )
     return lock
+
+
+def lack_of(scope: str, lock: Lock, platform: Platform) -> str:
+    """As `missing_platform`, or an empty string if the lock has the platform."""
+    here = CONDA_PLATFORMS[platform]
+    elsewhere = "in a `docker_environment` or a `remote_environment`, named in its `environment`"
+    return "" if lock.has(here) else missing_platform(TOOLCHAINS[scope], here, elsewhere)
 
 
 def component_tree(lock: Lock, platform: Platform, component: str, title: str) -> TreeRequest:

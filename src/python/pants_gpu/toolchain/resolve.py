@@ -14,12 +14,18 @@ from pants.engine.rules import Rule, collect_rules
 from pants.engine.unions import UnionMembership
 
 from pants_gpu.compat import implicitly, rule
-from pants_gpu.errors import GpuBuildError
+from pants_gpu.errors import GpuBuildError, NotBuiltHere
 from pants_gpu.plan.model import Toolkit
 from pants_gpu.plan.packages.model import missing_tree
 from pants_gpu.plan.registry import TOOLCHAINS, TREE_OWNERS
 from pants_gpu.toolchain.choice import choice_of
-from pants_gpu.toolchain.locks import component_tree, load_lock
+from pants_gpu.toolchain.locks import (
+    CONDA_PLATFORMS,
+    LockRequest,
+    component_tree,
+    lack_of,
+    load_lock,
+)
 from pants_gpu.toolchain.system import describe_installation, installed_tree
 from pants_gpu.toolchain.trees import TreeRequest
 
@@ -32,6 +38,8 @@ class ToolkitRequest:
 @dataclass(frozen=True)
 class FoundToolkit:
     json: str
+    # As in `FoundTool`, if it cannot run on this machine.
+    lack: str = ""
 
     def read(self) -> Toolkit:
         toolkit: Toolkit = json.loads(self.json)
@@ -42,14 +50,14 @@ class FoundToolkit:
 async def find_toolkit(
     request: ToolkitRequest, members: UnionMembership, platform: Platform
 ) -> FoundToolkit:
-    choice = await choice_of(request.scope, members)
-    if choice.installation:
-        toolkit = (await describe_installation(choice.installation)).toolkit
-    else:
-        lock = await load_lock(choice.lock, **implicitly())
-        is_arm = platform == Platform.linux_arm64
-        toolkit = TOOLCHAINS[request.scope]["toolkit"](lock.version, list(lock.archs), is_arm)
-    return FoundToolkit(json.dumps(toolkit))
+    choice, chain = await choice_of(request.scope, members), TOOLCHAINS[request.scope]
+    if choice.installation and (chain["runs_on_macos"] or "linux" in CONDA_PLATFORMS[platform]):
+        return FoundToolkit(json.dumps((await describe_installation(choice.installation)).toolkit))
+    # An installed toolkit's `version` may be one that no lock has.
+    wanted = LockRequest(request.scope, chain["version"]) if choice.installation else choice.lock
+    lock = await load_lock(wanted, **implicitly())
+    toolkit = chain["toolkit"](lock.version, list(lock.archs), platform == Platform.linux_arm64)
+    return FoundToolkit(json.dumps(toolkit), lack_of(request.scope, lock, platform))
 
 
 @dataclass(frozen=True)
@@ -64,10 +72,12 @@ class FoundTool:
     tool: TreeRequest | Digest | None
     # If there is none, why: the rest of a sentence that begins with the target that needs it.
     lack: str = ""
+    # Whether another kind of machine would have it.
+    is_elsewhere: bool = False
 
     def for_target(self, label: str) -> TreeRequest | Digest:
         if self.tool is None:
-            raise GpuBuildError(f"{label} {self.lack}")
+            raise (NotBuiltHere if self.is_elsewhere else GpuBuildError)(f"{label} {self.lack}")
         return self.tool
 
 
@@ -83,6 +93,8 @@ async def find_tool(
             return FoundTool(None, f"needs `{request.tree}`, which only a locked toolchain has.")
         return FoundTool(await installed_tree(choice.installation, wanted), wanted.lack)
     lock, tree = await load_lock(choice.lock, **implicitly()), chain["trees"][request.tree]
+    if lack := lack_of(chain["scope"], lock, platform):
+        return FoundTool(None, lack, is_elsewhere=True)
     if tree["component"] not in lock.components():
         return FoundTool(None, missing_tree(chain, request.tree))
     title = tree["title"].format(lock.version)

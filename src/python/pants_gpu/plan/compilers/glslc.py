@@ -23,9 +23,10 @@ SHADERC = toolchain(
         "glslc": tree(
             "glslc",
             "shaderc {}",
-            {"keep": ["bin/glslc", "bin/spirv-val", "bin/spirv-dis", "lib/*.so*"]},
+            {"keep": ["bin/glslc", "bin/spirv-val", "bin/spirv-dis", "lib/*.so*", "lib/*.dylib"]},
         )
     },
+    runs_on_macos=True,
 )
 
 SHADER_STAGES = [

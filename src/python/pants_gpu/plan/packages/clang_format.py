@@ -11,7 +11,10 @@ CLANG_FORMAT = toolchain(
     lambda version, platform: [solve("clang-format", ["clang-format=" + version])],
     {
         "clang-format": tree(
-            "clang-format", "clang-format {}", {"keep": ["bin/clang-format*", "lib/*.so*"]}
+            "clang-format",
+            "clang-format {}",
+            {"keep": ["bin/clang-format*", "lib/*.so*", "lib/*.dylib"]},
         )
     },
+    runs_on_macos=True,
 )

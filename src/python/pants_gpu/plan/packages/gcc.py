@@ -23,6 +23,12 @@ UNUSED_FILES = [
     *("*/sysroot/*/locale/*", "*/sysroot/*/gconv/*", "*/sysroot/usr/libexec/*"),
     *("*/libstdc++exp.a", "*/libstdc++fs.a", "lib/gcc/*/libstdc++.so*", "*/libc.a", "*/libm-2*.a"),
     *("bin/*-gcov*", "bin/*-gprof", "bin/*-ld.bfd", "bin/*-objdump", "bin/*-c++", "bin/*-cpp"),
+    # The firewall's, in pairs whose names differ only in case, which a Mac's disk cannot hold.
+    *(f"*/linux/netfilter/xt_{name}.h" for name in ["MARK", "mark", "CONNMARK", "connmark"]),
+    *(f"*/linux/netfilter/xt_{name}.h" for name in ["DSCP", "dscp", "RATEEST", "rateest"]),
+    *(f"*/linux/netfilter/xt_{name}.h" for name in ["TCPMSS", "tcpmss"]),
+    *(f"*/linux/netfilter_ipv4/ipt_{name}.h" for name in ["ECN", "ecn", "TTL", "ttl"]),
+    *(f"*/linux/netfilter_ipv6/ip6t_{name}.h" for name in ["HL", "hl"]),
     # It would put the package's placeholder prefix in every shared library's RPATH.
     "lib/gcc/*/specs",
 ]

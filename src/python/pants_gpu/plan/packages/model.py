@@ -80,6 +80,8 @@ class Toolchain(TypedDict):
     renamed: dict[str, str]
     # The components that an earlier release's locks lack. They get those of the default lock.
     added: list[str]
+    # Whether the channel has it for macOS too.
+    runs_on_macos: bool
 
 
 def bare_toolkit(version: str, archs: list[str], is_arm: bool) -> Toolkit:
@@ -96,6 +98,7 @@ def toolchain(
     *,
     renamed: Mapping[str, str] | None = None,
     added: Sequence[str] = (),
+    runs_on_macos: bool = False,
 ) -> Toolchain:
     solved = [each["component"] for each in solves(version, "linux-64")]
     for name, each in trees.items():
@@ -110,6 +113,7 @@ def toolchain(
         "toolkit": toolkit,
         "renamed": dict(renamed or {}),
         "added": list(added),
+        "runs_on_macos": runs_on_macos,
     }
 
 
@@ -128,6 +132,16 @@ def tree_owners(chains: Sequence[Toolchain]) -> dict[str, str]:
                         f"{owners[word]} and {chain['scope']} both have a `{word}`."
                     )
     return {name: chain["scope"] for chain in chains for name in chain["trees"]}
+
+
+def missing_platform(chain: Toolchain, platform: str, elsewhere: str) -> str:
+    """What to say after a target's name, if the lock has nothing for this conda platform."""
+    if platform.startswith("osx") and not chain["runs_on_macos"]:
+        return f"needs {chain['title']}, which does not run on macOS.\nBuild it {elsewhere}."
+    return (
+        f"needs {chain['title']}, whose lock has nothing for {platform}.\nBuild it {elsewhere}, or "
+        f"write a lock with `pants gpu-lock --toolchain={chain['scope']} --platforms={platform}`."
+    )
 
 
 def missing_tree(chain: Toolchain, name: str) -> str:

@@ -46,15 +46,61 @@ def test_tailor_adopts_an_existing_project(repo):
     repo.run("tailor", "::")
     assert repo.run("list", "::").stdout.splitlines() == [
         "//:root",
-        "src/p/include:headers",
-        "src/p/k:hip_kernels",
-        "src/p/k:kernels",
-        "src/p/my shaders:shaders",
-        "src/p/util:headers",
+        "src/p/include:include",
+        "src/p/k:k",
+        "src/p/k:k_hip",
+        "src/p/my shaders:my_shaders",
+        "src/p/util:util",
     ]
     repo.run("tailor", "--check", "::")
-    repo.run("package", "src/p/k:kernels")
-    assert list(repo.kernels("src.p.k/kernels")) == ["k"]
+    repo.run("package", "src/p/k")
+    assert list(repo.kernels("src.p.k/k")) == ["k"]
+
+
+def test_tailor_writes_extensions_and_requirements_and_lists_what_it_cannot_place(repo):
+    repo.write(
+        {
+            "src/setup.py": 'NAME = "pkg"\nsetup(ext_modules=[CUDAExtension(f"{NAME}._C", [])])',
+            "src/csrc/bind.cpp": "#include <torch/extension.h>\n#include <pybind11/stl.h>\n"
+            "#include <fmt/core.h>\n#include <acme/log.h>\n#ifdef MANY\n#include <mpi.h>\n#endif\n"
+            "PYBIND11_MODULE(_C, m) {}",
+            "src/csrc/cuda/a.cu": '#include "a.cuh"\n' + KERNEL,
+            "src/csrc/cuda/a.cuh": "#include <Python.h>",
+        }
+    )
+    said = repo.run("tailor", "::").stderr
+    assert "could not place these includes: acme/log.h." in said
+    assert "run `pants gpu-lock`" in said
+
+    def written(directory):
+        return re.sub(r"\s|,(?=\s*[])])", "", (repo.root / directory / "BUILD").read_text())
+
+    assert written("3rdparty") == (
+        'native_requirement(name="fmt",conda="fmt")'
+        'native_requirement(name="torch-headers",wheel="torch")'
+    )
+    assert written("src/csrc") == (
+        'cuda_library(output="extension",python_module="pkg._C",'
+        'sources=["*.cpp","cuda/a.cu","cuda/**/*.cuh"])'
+    )
+    repo.run("tailor", "--check", "::")
+
+
+def test_libraries_that_include_each_others_headers_build(repo):
+    for name, other in ("ab", "bc", "ca"):
+        repo.write(
+            {
+                f"src/{name}/BUILD": "cuda_library(output='static')",
+                f"src/{name}/h.h": f"int {name}(int);",
+                f"src/{name}/x.cc": f'#include "{other}/h.h"\n'
+                f"int {name}(int n) {{ return n ? {other}(n - 1) : '{name}'; }}",
+            }
+        )
+    main = '#include <cstdio>\n#include "c/h.h"\nint main() { putchar(c(2)); }'
+    repo.write({"src/main/BUILD": "cuda_binary()", "src/main/main.cc": main})
+    assert repo.run("run", "src/main").stdout == "b"
+    repo.write({"src/c/BUILD": "cuda_library(output='static', dependencies=['src/a'])"})
+    repo.run("package", "::")
 
 
 def test_check_reports_every_failing_target_and_budget(repo):

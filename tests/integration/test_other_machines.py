@@ -1,7 +1,5 @@
 """A Mac, which has no CUDA. It is faked: a plugin gives this machine's platform a Mac's name."""
 
-
-
 from harness import BACKENDS, CHECKOUT, DEAD_MIRROR, KERNEL
 
 FAKE = """\

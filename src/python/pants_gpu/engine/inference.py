@@ -12,13 +12,9 @@ from pants.engine.addresses import Address
 from pants.engine.rules import Rule, collect_rules
 from pants.engine.target import (
     AllTargets,
-    FieldSet,
-    InferDependenciesRequest,
-    InferredDependencies,
     SourcesPathsRequest,
     Target,
 )
-from pants.engine.unions import UnionRule
 from pants.source.source_root import SourceRootRequest
 from pants.util.frozendict import FrozenDict
 
@@ -142,14 +138,16 @@ async def index_libraries(targets: AllTargets) -> LibraryIndex:
 
 
 @dataclass(frozen=True)
-class LibraryInferenceFieldSet(FieldSet):
-    required_fields = (LibrarySourcesField,)
-
-    dependencies: LibraryDependenciesField
+class EdgesRequest:
+    address: Address
 
 
-class InferLibraryDependencies(InferDependenciesRequest):  # type: ignore[type-arg]
-    infer_from = LibraryInferenceFieldSet
+@dataclass(frozen=True)
+class Edges:
+    """A library's dependencies: those that its includes show, and those in its BUILD file."""
+
+    inferred: tuple[Address, ...]
+    explicit: tuple[Address, ...]
 
 
 def _in_file(file: ScannedFile) -> Iterator[tuple[str, Include]]:
@@ -200,16 +198,16 @@ def _best_owner(
     return min(sorted(owners), key=cost)
 
 
-@rule(desc="Infer GPU dependencies from includes")
-async def infer_library_dependencies(
-    request: InferLibraryDependencies, index: LibraryIndex, requirements: RequirementIndex
-) -> InferredDependencies:
-    address = request.field_set.address
+@rule
+async def find_edges(
+    request: EdgesRequest, index: LibraryIndex, requirements: RequirementIndex
+) -> Edges:
+    address = request.address
     target = index.libraries[address].target
     files, explicit = await concurrently(
         target_files(TargetFilesRequest(target), **implicitly()),
         determine_explicitly_provided_dependencies(
-            ExplicitlyProvidedDependenciesRequest(request.field_set.dependencies), **implicitly()
+            ExplicitlyProvidedDependenciesRequest(target[LibraryDependenciesField]), **implicitly()
         ),
     )
     named = [index.libraries[a].target for a in explicit.includes if a in index.libraries]
@@ -253,8 +251,8 @@ async def infer_library_dependencies(
     inferred.update(
         each for name, each in chosen.items() if not requirements.vendoring(name, every)
     )
-    return InferredDependencies(sorted(inferred - {address}))
+    return Edges(tuple(sorted(inferred - {address})), tuple(explicit.includes))
 
 
-def rules() -> list[Rule | UnionRule]:
-    return [*collect_rules(), UnionRule(InferDependenciesRequest, InferLibraryDependencies)]
+def rules() -> list[Rule]:
+    return [*collect_rules()]

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from pants.engine.addresses import Address
-from pants.engine.target import Target, TransitiveTargetsRequest
+from pants.engine.target import Target
 from pants.engine.unions import UnionMembership
 
 from pants_gpu.compat import (
@@ -14,8 +14,8 @@ from pants_gpu.compat import (
     concurrently,
     determine_explicitly_provided_dependencies,
     implicitly,
-    transitive_targets,
 )
+from pants_gpu.engine.cycles import closure_of
 from pants_gpu.engine.embedding import embedded_file, embedded_header
 from pants_gpu.engine.target_types import (
     LibraryDependenciesField,
@@ -92,14 +92,11 @@ async def linked_libraries(
     linked, family = [(target, own)], target[LibrarySourcesField].family
     archives = []
     if target.has_field(StdField) and (own["output"] != "kernels" or own["rdc"]):
-        closure = await transitive_targets(
-            TransitiveTargetsRequest([target.address]), **implicitly()
-        )
-        for other in sorted(closure.dependencies, key=lambda other: other.address):
+        for other in sorted((await closure_of(target))[1:], key=lambda other: other.address):
             is_alike = (
                 other.has_field(LibrarySourcesField) and other[LibrarySourcesField].family == family
             )
-            if is_alike and other.address != target.address:
+            if is_alike:
                 settings = _settings(other, platform, debug_info)
                 linked += [(other, settings)] if links(own, settings) else []
             elif embedded_header(other) and own["output"] != "kernels":

@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from pants.engine.target import DependenciesRequest, Target, TransitiveTargetsRequest
+from pants.engine.target import DependenciesRequest, Target
 from pants.engine.unions import UnionMembership
 
-from pants_gpu.compat import concurrently, implicitly, resolve_dependencies, transitive_targets
+from pants_gpu.compat import concurrently, implicitly, resolve_dependencies
+from pants_gpu.engine.cycles import closure_of
 from pants_gpu.engine.disk import find_shadows, find_unowned, stand_ins
 from pants_gpu.engine.embedding import embedded_file, embedded_header
 from pants_gpu.engine.files import ScannedFile, TargetFilesRequest, target_files
@@ -43,11 +44,10 @@ def _graph(files: Mapping[str, ScannedFile], search_dirs: Sequence[str]) -> Incl
 
 
 async def visible_to(target: Target, index: LibraryIndex, unions: UnionMembership) -> Visible:
-    closure, direct = await concurrently(
-        transitive_targets(TransitiveTargetsRequest([target.address]), **implicitly()),
-        resolve_dependencies(DependenciesRequest(target[LibraryDependenciesField]), **implicitly()),
+    members = await closure_of(target)
+    direct = await resolve_dependencies(
+        DependenciesRequest(target[LibraryDependenciesField]), **implicitly()
     )
-    members = list(closure.closure)
     offered = await concurrently(
         target_files(TargetFilesRequest(member), **implicitly()) for member in members
     )

@@ -10,6 +10,7 @@ from pants_gpu.engine import (
     backend,
     bundle,
     carrying,
+    cycles,
     disk,
     editing,
     elsewhere,
@@ -49,7 +50,7 @@ def rules() -> list[Rule | UnionRule]:
         *(check, doctor, export, lock, package, python_test, report, repro, run, tailor, test),
         *(advice, bundle, carrying, disk, editing, files, inference, listing, planning, preparing),
         *(extensions, memory, python, requirements, steps, third_party, timings, units),
-        *(elsewhere, locks, resolve, system),
+        *(cycles, elsewhere, locks, resolve, system),
     )
     return [
         *collect_rules(backend, choice, embedding),

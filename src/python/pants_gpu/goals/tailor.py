@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import logging
 import posixpath
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from glob import escape
 from pathlib import PurePath
@@ -14,7 +15,7 @@ from pants.core.goals.tailor import (
     PutativeTargets,
     PutativeTargetsRequest,
 )
-from pants.engine.fs import CreateDigest, PathGlobs
+from pants.engine.fs import CreateDigest, FileEntry, PathGlobs
 from pants.engine.rules import Rule, collect_rules
 from pants.engine.target import AllTargets, RegisteredTargetTypes, SourcesField, Target
 from pants.engine.unions import UnionRule
@@ -35,10 +36,14 @@ from pants_gpu.engine.inference import LibraryIndex
 from pants_gpu.engine.requirements import NativeRequirementTarget
 from pants_gpu.engine.steps import files_by_path
 from pants_gpu.engine.target_types import HEADER_SUFFIXES, LibrarySourcesField
-from pants_gpu.sources.adoption import Proposal, propose
+from pants_gpu.fetch.solve import package_name
+from pants_gpu.sources.adoption import Proposal, Repository, propose
 from pants_gpu.sources.includes import join
 from pants_gpu.sources.languages import COMPILED_BY, HOST_SUFFIXES
+from pants_gpu.sources.setup_py import extension_names
 from pants_gpu.toolchain.subsystem import GpuSubsystem
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -54,6 +59,50 @@ def _owned(target_type: type[Target], proposal: Proposal, in_programs: Iterable[
     globs = proposal.fields.get("sources") or next(defaults, None) or ()
     beside = proposal.relative(p for p in in_programs if posixpath.dirname(p) == proposal.directory)
     return [*globs, *("!" + escape(name) for name in beside if globs)]
+
+
+async def _python_files(directories: Iterable[str]) -> dict[str, FileEntry]:
+    globs = PathGlobs(posixpath.join(escape(directory), "*.py") for directory in directories)
+    return await files_by_path(await path_globs_to_digest(globs))
+
+
+async def _extensions(python: Mapping[str, FileEntry]) -> dict[str, list[str]]:
+    scripts = (file for path, file in python.items() if posixpath.basename(path) == "setup.py")
+    read = await get_digest_contents(await create_digest(CreateDigest(scripts)))
+    return {posixpath.dirname(file.path): extension_names(file.content) for file in read}
+
+
+def _requirement_names(targets: Iterable[Target]) -> set[str]:
+    """Their headers are in the lock, which may not have been written yet."""
+    names = set()
+    for target in (each for each in targets if isinstance(each, NativeRequirementTarget)):
+        spec = target.spec()
+        names |= {target.address.target_name, package_name(spec.spec) if spec else ""}
+    return names
+
+
+def _report(proposals: Iterable[Proposal], unplaced: Iterable[str], paths: Iterable[str]) -> None:
+    """`paths` are the repository's headers, some of which targets own already."""
+    by_name: dict[str, list[str]] = {}
+    for path in paths:
+        by_name.setdefault(posixpath.basename(path), []).append("/" + path)
+    lacking = [
+        name
+        for name in sorted(unplaced)
+        if not any(
+            path.endswith("/" + name.rpartition("../")[2])
+            for path in by_name.get(posixpath.basename(name), ())
+        )
+    ]
+    if lacking:
+        logger.warning(
+            f"`tailor` could not place these includes: {', '.join(lacking)}.\nEach needs a "
+            "`native_requirement`, or a target that generates it."
+        )
+    if any(each.alias == NativeRequirementTarget.alias for each in proposals):
+        logger.info(
+            "Give the new requirements the versions that you use, and run `pants gpu-lock`."
+        )
 
 
 @rule(desc="Find GPU sources that have no target", level=LogLevel.DEBUG)
@@ -88,7 +137,20 @@ async def find_putative_libraries(
         if isinstance(t, (HeadersTarget, NativeRequirementTarget))
     )
     aliases = set(types.aliases) - {f"{library['name']}_headers" for library in known if library}
-    proposals = propose(contents, aliases, [*roots, ""])
+    python = await _python_files(request.dirs)
+    addresses = (target.address for target in targets)
+    with_names = {
+        a.spec_path for a in addresses if a.target_name == posixpath.basename(a.spec_path)
+    }
+    repository = Repository(
+        aliases,
+        [*roots, ""],
+        with_names | {posixpath.dirname(path) for path in python},
+        _requirement_names(targets),
+        await _extensions(python),
+    )
+    proposals, unplaced = propose(contents, repository)
+    _report(proposals, unplaced, [*index.owners, *files])
     named = [
         path
         for path in taken

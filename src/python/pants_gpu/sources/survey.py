@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from functools import cache
 
 from pants_gpu.sources.definitions import called_functions, defined_functions
-from pants_gpu.sources.includes import Include, matches, scan
+from pants_gpu.sources.includes import Include, Scan, matches, scan
 from pants_gpu.sources.languages import C_FAMILY_SUFFIXES
 from pants_gpu.sources.system_headers import is_in_toolchain, is_included_by_toolchain
 
@@ -20,6 +20,8 @@ class Reached:
     searched: set[str] = field(default_factory=set)
     # The names that the tree lacks.
     outside: set[str] = field(default_factory=set)
+    # Those of them that some file includes outside any #if.
+    certain: set[str] = field(default_factory=set)
 
 
 class Survey:
@@ -52,9 +54,8 @@ class Survey:
 
     def _includes_of(self, path: str) -> Reached:
         direct = Reached()
-        for include in (
-            () if path.endswith((".ptx", ".rs")) else scan(path, self._contents[path]).includes
-        ):
+        scanned = Scan() if path.endswith((".ptx", ".rs")) else scan(path, self._contents[path])
+        for include in scanned.includes:
             found = next(
                 (file for file, _ in matches(include, path, self._roots, self._contents)), None
             )
@@ -62,6 +63,7 @@ class Survey:
                 found = f"{directory}/{include.name}"
                 direct.searched.add(directory)
             (direct.files if found else direct.outside).add(found or include.name)
+        direct.certain = direct.outside.intersection(each.name for each in scanned.certain)
         return direct
 
     def reach(self, sources: Iterable[str]) -> Reached:
@@ -73,6 +75,7 @@ class Survey:
             reached.files |= direct.files
             reached.searched |= direct.searched
             reached.outside |= direct.outside
+            reached.certain |= direct.certain
         return reached
 
     def linked_by(self, own: Sequence[str], others: Iterable[str], home: str) -> list[str]:

@@ -59,26 +59,32 @@ def header_library_with(header: str) -> str | None:
     )
 
 
+def requirement_with(header: str) -> tuple[str, str, str] | None:
+    """The name for a well-known library's target, the field that asks for it, and its package."""
+    for name, known in PYTHON_LIBRARIES.items():
+        if header.startswith(tuple(known["prefixes"] or [name + "/"])):
+            return name, "wheel", name
+    for name, (package, prefixes) in _WELL_KNOWN.items():
+        if header.startswith(tuple(prefixes.split())):
+            return name, "conda", package
+    return None
+
+
 def remedy_for(header: str) -> str | None:
     """What a user must do to have a well-known library's header."""
     if name := header_library_with(header):
         newest = HEADER_LIBRARIES[name]["releases"][-1]
         return f'Add `{name}_headers(name="{name}", version="{newest}")` to a BUILD file.'
-    for name, known in PYTHON_LIBRARIES.items():
-        if header.startswith(tuple(known["prefixes"] or [name + "/"])):
-            return (
-                f'Add `native_requirement(name="{name}", wheel="{name}==<version>")` to a BUILD '
-                "file, and run `pants gpu-lock`."
-            )
+    if found := requirement_with(header):
+        name, field, package = found
+        spec = package + ("==<version>" if field == "wheel" else "")
+        return (
+            f'Add `native_requirement(name="{name}", {field}="{spec}")` to a BUILD file, and run '
+            "`pants gpu-lock`."
+        )
     if header.startswith(_OF_ROCM):
         return (
             f'Add `native_requirement(name="{header.partition("/")[0]}", url=..., sha256=...)` to '
             "a BUILD file, with that library's `-dev` package for ROCm 6, as a `.deb`."
         )
-    for name, (package, prefixes) in _WELL_KNOWN.items():
-        if header.startswith(tuple(prefixes.split())):
-            return (
-                f'Add `native_requirement(name="{name}", conda="{package}")` to a BUILD file, and '
-                "run `pants gpu-lock`."
-            )
     return None

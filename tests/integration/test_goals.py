@@ -218,7 +218,7 @@ def test_the_doctor_explains_toolchains_and_what_can_run(repo, with_gpu):
     )
     for words in [
         "cuda: 12.9, by the plugin's lock, from `[gpu].conda_mirror`. `[cuda].version` asks for it.",
-        "hip: 6.4, by the plugin's lock, from `[gpu].conda_mirror`. That is the default.",
+        "hip: 6.2, by the plugin's lock, from `[gpu].conda_mirror`. That is the default.",
         "sm_90: NVIDIA H100 80GB HBM3, driver 580.95.05 for CUDA up to 13.0",
         "src/k:k runs on this sm_90, from its sm_90 image",
         "src/k:new has no image for this GPU, an sm_90.",

@@ -6,9 +6,13 @@ _DIGITS = '0123456789'
 def is_identifier(text):
     return text != '' and text[0] in _LETTERS and (text.strip(_LETTERS + _DIGITS) == '')
 
+def plain(text, also):
+    safe = _LETTERS + _DIGITS + also
+    kept = ''.join([text[i] if text[i] in safe else ' ' for i in range(len(text))])
+    return '_'.join([part for part in kept.split(' ') if part])
+
 def c_name(text):
-    kept = ''.join([text[i] if text[i] in _LETTERS + _DIGITS else ' ' for i in range(len(text))])
-    name = '_'.join([part for part in kept.split(' ') if part])
+    name = plain(text, '')
     return name if is_identifier(name) else '_' + name
 
 def unique(words):

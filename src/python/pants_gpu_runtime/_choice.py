@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 from ._callee import is_tracing, trace
 from ._fitting import Traced, best, described, elements_of, fit
-from ._kernel import parameters_of
+from ._kernel import DEFAULTS, OPTIONS, parameters_of
 
 if TYPE_CHECKING:
     from ._manifest import Kernel
@@ -22,31 +22,29 @@ if TYPE_CHECKING:
 _CHOICES: dict[str, Choice] = {}
 _MOST_LISTED = 40
 
-_OPTIONS = "grid, block, shared_mem, stream, cooperative, cluster"
-_DEFAULTS = "grid, block, shared_mem=0, stream=None, cooperative=False, cluster=None"
-_BY_NAME = ", ".join(f"{name}={name}" for name in _OPTIONS.split(", "))
+_BY_NAME = ", ".join(f"{name}={name}" for name in OPTIONS.split(", "))
 
 # As in _kernel.py, all names but the parameters' start with _pg. The first is for kernels whose
 # parameters have the same names, and spares a call's arguments from being packed twice.
 _ALIKE = f"""\
-def call(_pg_self, /, {{names}} *, {_DEFAULTS}):
+def call(_pg_self, /, {{names}} *, {DEFAULTS}):
     if _pg_is_tracing():
         return _pg_self._picked(({{names}}), {{{{}}}})({{names}} {_BY_NAME})
     try:
         _pg_callee = _pg_known[{{key}}]
     except _pg_unknown:
         _pg_callee = _pg_self._learn(({{names}}))
-    _pg_callee.call({{names}} {_OPTIONS})
+    _pg_callee.call({{names}} {OPTIONS})
 """
 _UNLIKE = f"""\
-def call(_pg_self, /, *_pg_values, {_DEFAULTS}, **_pg_named):
+def call(_pg_self, /, *_pg_values, {DEFAULTS}, **_pg_named):
     if _pg_named or _pg_is_tracing():
         return _pg_self._picked(_pg_values, _pg_named)(*_pg_values, **_pg_named, {_BY_NAME})
     try:
         _pg_callee = _pg_known[{{key}}]
     except _pg_unknown:
         _pg_callee = _pg_self._learn(_pg_values)
-    _pg_callee.call(*_pg_values, {_OPTIONS})
+    _pg_callee.call(*_pg_values, {OPTIONS})
 """
 
 

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 # A kernel's parameter may be called anything, `type` included, so all other names start with _pg.
 _TEMPLATE = """\
 def make(_pg_call, _pg_key, _pg_is_tracing, _pg_trace):
-    def kernel({names} *, grid, block, shared_mem=0, stream=None, cooperative=False, cluster=None):
+    def kernel({names} *, {defaults}):
         if _pg_is_tracing():
             return _pg_trace(_pg_key, ({names} {options}), {{}})
         _pg_call({names} {options})
@@ -27,7 +27,8 @@ def make(_pg_call, _pg_key, _pg_is_tracing, _pg_trace):
 
     return kernel, use
 """
-_OPTIONS = "grid, block, shared_mem, stream, cooperative, cluster"
+OPTIONS = "grid, block, shared_mem, stream, cooperative, cluster"
+DEFAULTS = "grid, block, shared_mem=0, stream=None, cooperative=False, cluster=None"
 
 
 def parameters_of(entry: Kernel, owner: str) -> tuple[str, ...]:
@@ -41,7 +42,8 @@ def parameters_of(entry: Kernel, owner: str) -> tuple[str, ...]:
 def make_kernel(entry: Kernel, loader: Loader) -> Callable[..., None]:
     parameters, names = entry["parameters"], parameters_of(entry, loader.name)
     launcher = Launcher(entry, loader)
-    source = _TEMPLATE.format(names="".join(f"{name}, " for name in names), options=_OPTIONS)
+    listed = "".join(f"{name}, " for name in names)
+    source = _TEMPLATE.format(names=listed, options=OPTIONS, defaults=DEFAULTS)
     scope: dict[str, Any] = {}
     exec(compile(source, f"<{launcher.label}>", "exec"), scope)
     kernel, launcher.on_faster = scope["make"](launcher.call, launcher.key, is_tracing, trace)

@@ -4,17 +4,13 @@ load(':plan/helpers.bzl', 'PROGRAMS')
 load(':plan/compilers/common.bzl', 'renumbers', 'unit_step')
 load(':plan/compilers/nvcc_text.bzl', 'AWK', 'CUDA', 'Text', 'gencode', 'only', 'preprocessed')
 load(':plan/model.bzl', 'Artifact', 'Job', 'Step', 'Unit', 'output')
-_SAFE = 'abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789./-_'
+load(':plan/names.bzl', 'plain')
 SOURCE = 'unit.cu'
 MODULE_ID = 'unit.module_id'
 STUB = 'unit.cudafe1.stub.c'
 
-def _plain(path):
-    kept = ''.join([path[i] if path[i] in _SAFE else ' ' for i in range(len(path))])
-    return '_'.join([part for part in kept.split(' ') if part])
-
 def naming(job, unit):
-    name = _plain(unit['source'])
+    name = plain(unit['source'], './-')
     if name != unit['source'] or unit['variant'] or unit['repeat']:
         name = '{}/{}'.format(unit['path_hash'], name)
     flags = ['-Xcudafe=--orig_src_path_name={},--orig_src_file_name={}'.format(name, name)]

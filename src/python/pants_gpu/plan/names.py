@@ -12,10 +12,15 @@ def is_identifier(text: str) -> bool:
     return text != "" and text[0] in _LETTERS and text.strip(_LETTERS + _DIGITS) == ""
 
 
+def plain(text: str, also: str) -> str:
+    """Letters, digits and `also`, with one `_` for each run of others: Starlark's are bytes."""
+    safe = _LETTERS + _DIGITS + also
+    kept = "".join(text[i] if text[i] in safe else " " for i in range(len(text)))
+    return "_".join(part for part in kept.split(" ") if part)
+
+
 def c_name(text: str) -> str:
-    """With one `_` for each run of other characters, since Starlark's are bytes."""
-    kept = "".join(text[i] if text[i] in _LETTERS + _DIGITS else " " for i in range(len(text)))
-    name = "_".join(part for part in kept.split(" ") if part)
+    name = plain(text, "")
     return name if is_identifier(name) else "_" + name
 
 

@@ -6,8 +6,7 @@ from pants_gpu.helpers import PROGRAMS
 from pants_gpu.plan.compilers.common import renumbers, unit_step
 from pants_gpu.plan.compilers.nvcc_text import AWK, CUDA, Text, gencode, only, preprocessed
 from pants_gpu.plan.model import Artifact, Job, Step, Unit, output
-
-_SAFE = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789./-_"
+from pants_gpu.plan.names import plain
 
 # nvcc wants its input to exist, even to say what it would do. Files are named after this one.
 SOURCE = "unit.cu"
@@ -15,15 +14,10 @@ MODULE_ID = "unit.module_id"
 STUB = "unit.cudafe1.stub.c"
 
 
-def _plain(path: str) -> str:
-    """A path with nothing in it that a shell or a comma-separated list would act on."""
-    kept = "".join(path[i] if path[i] in _SAFE else " " for i in range(len(path)))
-    return "_".join(part for part in kept.split(" ") if part)
-
-
 def naming(job: Job, unit: Unit) -> list[str]:
     """Private symbols are otherwise named after the absolute path and the process id."""
-    name = _plain(unit["source"])
+    # With nothing in it that a shell or a comma-separated list would act on.
+    name = plain(unit["source"], "./-")
     if name != unit["source"] or unit["variant"] or unit["repeat"]:
         name = f"{unit['path_hash']}/{name}"
     flags = [f"-Xcudafe=--orig_src_path_name={name},--orig_src_file_name={name}"]
